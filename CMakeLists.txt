@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(opscope VERSION 0.1.0 LANGUAGES C CXX)
+
+include(CTest)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# Lowest layer first. A folder may use only the targets that it names.
+foreach(folder IN ITEMS
+    kernels/plugin kernels/quant kernels/cases kernels/reference kernels/cpu kernels/ggml
+    db/store db/analysis db/import
+    collector/machine collector/worker collector/timing
+    app/report app/cli app/gui)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

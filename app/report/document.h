@@ -1,0 +1,53 @@
+#pragma once
+
+// What a command has to say, apart from how it is written out.
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace opscope {
+
+/// Colour only ever repeats what the words say.
+enum class Tone { Plain, Bad, Good, Muted };
+
+struct Cell {
+    std::string text;
+    std::optional<double> number; ///< The value behind the text, for sorting.
+    Tone tone = Tone::Plain;
+};
+
+struct Column {
+    enum class Kind { Text, Number, Code };
+    std::string title;
+    Kind kind = Kind::Text;
+};
+
+struct Table {
+    std::vector<Column> columns;
+    std::vector<std::vector<Cell>> rows;
+};
+
+struct Paragraph {
+    std::string text;
+    Tone tone = Tone::Plain;
+};
+
+struct Bullets {
+    std::vector<std::string> items;
+};
+
+struct Section {
+    std::string title;
+    std::vector<std::variant<Paragraph, Bullets, Table>> blocks;
+    bool folded = false; ///< Detail that a reader opens on request.
+};
+
+/// All strings are plain text. Each writer escapes them for its format.
+struct Document {
+    std::string title;
+    std::vector<Section> sections;
+};
+
+} // namespace opscope

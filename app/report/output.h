@@ -1,0 +1,32 @@
+#pragma once
+
+// Writes what commands produce, in the format that the user chose.
+
+#include "app/report/document.h"
+#include "db/store/records.h"
+
+#include <iosfwd>
+#include <span>
+#include <string_view>
+
+namespace opscope {
+
+enum class Format { Table, Markdown, Csv, Json };
+
+struct Output {
+    std::ostream& stream;
+    Format format = Format::Table;
+    bool colour = false;
+};
+
+/// From `table`, `md`, `csv` or `json`. Anything else throws InputError.
+Format parseFormat(std::string_view name);
+
+void writeComparison(const Output& output, const Comparison& comparison);
+void writeRuns(const Output& output, std::span<const Run> runs);
+void writeListing(const Output& output, std::span<const RunHeader> runs,
+                  std::span<const ComparisonHeader> comparisons);
+/// For commands without a layout of their own for CSV and JSON.
+void writeDocument(const Output& output, const Document& document);
+
+} // namespace opscope
