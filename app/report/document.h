@@ -2,15 +2,14 @@
 
 // What a command has to say, apart from how it is written out.
 
+#include "app/report/chart.h"
+
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace opscope {
-
-/// Colour only ever repeats what the words say.
-enum class Tone { Plain, Bad, Good, Muted };
 
 struct Cell {
     std::string text;
@@ -38,9 +37,12 @@ struct Bullets {
     std::vector<std::string> items;
 };
 
+/// Formats that cannot draw leave charts out.
+using Block = std::variant<Paragraph, Bullets, Table, Chart>;
+
 struct Section {
     std::string title;
-    std::vector<std::variant<Paragraph, Bullets, Table>> blocks;
+    std::vector<Block> blocks;
     bool folded = false; ///< Detail that a reader opens on request.
 };
 

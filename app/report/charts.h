@@ -1,0 +1,32 @@
+#pragma once
+
+// The charts that the window and the reports share.
+
+#include "app/report/chart.h"
+#include "db/analysis/loops.h"
+#include "db/analysis/scaling.h"
+
+namespace opscope {
+
+/// How many cases changed by how much, stacked by verdict. x is log2 of the ratio, and its ticks
+/// read as changes.
+Chart ratioHistogram(const Comparison& comparison);
+
+/// One case's samples in the order taken. Either side may be null.
+Chart samplesChart(const Result* before, const Result* after);
+
+/// Speed-up against threads, beside the ideal. Only the first few sweeps are drawn.
+Chart scalingChart(std::span<const Sweep> sweeps);
+
+/// Time against threads on both sides of the case at `index`, if it has several thread counts.
+Chart scalingChart(const Comparison& comparison, size_t index);
+
+enum class LoopMeasure { Efficiency, Speedup, MaxThreadSeconds, Coverage };
+
+/// A measure against threads. Only the first few loops are drawn.
+Chart loopChart(std::span<const LoopScaling> loops, LoopMeasure measure);
+
+/// How much of the sampled time the loops explain at each thread count.
+Chart explainedChart(const LoopAnalysis& analysis);
+
+} // namespace opscope

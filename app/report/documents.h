@@ -1,0 +1,21 @@
+#pragma once
+
+// What there is to say about a comparison, a run or a profile.
+
+#include "app/report/document.h"
+#include "db/store/records.h"
+
+#include <span>
+
+namespace opscope {
+
+Document comparisonDocument(const Comparison& comparison);
+/// A run that has loops is laid out as a profile.
+Document runsDocument(std::span<const Run> runs);
+Document listingDocument(std::span<const RunHeader> runs,
+                         std::span<const ComparisonHeader> comparisons);
+
+/// Every chart in the document, in reading order.
+std::vector<const Chart*> chartsOf(const Document& document);
+
+} // namespace opscope
