@@ -21,6 +21,7 @@ struct Column {
     enum class Kind { Text, Number, Code };
     std::string title;
     Kind kind = Kind::Text;
+    std::string help; ///< One line on what the column means.
 };
 
 struct Table {

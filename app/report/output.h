@@ -11,15 +11,16 @@
 
 namespace opscope {
 
-enum class Format { Table, Markdown, Csv, Json };
+enum class Format { Table, Markdown, Csv, Json, Html, Junit };
 
 struct Output {
     std::ostream& stream;
     Format format = Format::Table;
     bool colour = false;
+    bool all = false; ///< Tables for the terminal list every row, however long they get.
 };
 
-/// From `table`, `md`, `csv` or `json`. Anything else throws InputError.
+/// From `table`, `md`, `csv`, `json`, `html` or `junit`. Anything else throws InputError.
 Format parseFormat(std::string_view name);
 
 void writeComparison(const Output& output, const Comparison& comparison);

@@ -1,0 +1,30 @@
+#pragma once
+
+// The tables that the window and the reports share. Cells are made on demand.
+
+#include "app/report/document.h"
+#include "db/analysis/loops.h"
+
+#include <functional>
+
+namespace opscope {
+
+/// Refers to the records that it was made from, which must outlive it. Safe to read from several
+/// threads.
+struct TableSource {
+    std::vector<Column> columns;
+    size_t rows = 0;
+    std::function<Cell(size_t row, size_t column)> cell;
+};
+
+/// Row i is case i.
+TableSource caseTable(const Comparison& comparison);
+/// Row i is result i.
+TableSource resultTable(const Run& run);
+/// Row i is loop i of the analysis, at one thread count.
+TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis, int threads);
+
+/// Those rows, without the columns that are empty in all of them.
+Table tableOf(const TableSource& source, std::span<const size_t> rows);
+
+} // namespace opscope
