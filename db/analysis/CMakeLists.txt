@@ -1,0 +1,1 @@
+opscope_library(opscope_analysis PUBLIC opscope_store PRIVATE Boost::headers fmt::fmt)

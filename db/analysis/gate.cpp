@@ -1,0 +1,52 @@
+#include "db/analysis/gate.h"
+
+#include <fmt/core.h>
+
+namespace opscope {
+
+Gate checkGate(const Comparison& comparison, double limit) {
+    std::vector<const CaseVerdict*> over;
+    std::vector<const CaseVerdict*> broken;
+    std::vector<const CaseVerdict*> open;
+    size_t compared = 0;
+    for (const auto& verdict : comparison.cases) {
+        if (verdict.verdict == Verdict::Failed) {
+            const auto before = comparison.before.results[verdict.before].status;
+            const auto after = comparison.after.results[verdict.after].status;
+            if (after != Status::Ok && (before == Status::Ok || before == Status::Unsupported)) {
+                broken.push_back(&verdict);
+            }
+            continue;
+        }
+        ++compared;
+        if (verdict.interval && verdict.interval->low > 1 + limit) {
+            over.push_back(&verdict);
+        } else if (verdict.interval ? verdict.interval->high > 1 + limit
+                                    : verdict.verdict == Verdict::Undecided ||
+                                          verdict.ratio.value_or(0) > 1 + limit) {
+            open.push_back(&verdict);
+        }
+    }
+
+    const auto naming = [&](const std::vector<const CaseVerdict*>& cases, const std::string& what) {
+        const auto& first = comparison.after.results[cases.front()->after].key.caseText;
+        return cases.size() == 1 ? fmt::format("{}: {}", what, first)
+                                 : fmt::format("{}: {} and {} more", what, first, cases.size() - 1);
+    };
+    const auto percent = fmt::format("{:g}%", 100 * limit);
+    if (!broken.empty()) {
+        return {Gate::Outcome::Failed, naming(broken, "no longer works")};
+    }
+    if (!over.empty()) {
+        return {Gate::Outcome::Failed, naming(over, "over " + percent + " slower")};
+    }
+    if (compared == 0) {
+        return {Gate::Outcome::CannotTell, "nothing was compared"};
+    }
+    if (!open.empty()) {
+        return {Gate::Outcome::CannotTell, naming(open, "may be over " + percent + " slower")};
+    }
+    return {Gate::Outcome::Passed, "no case is over " + percent + " slower"};
+}
+
+} // namespace opscope
