@@ -1,0 +1,72 @@
+#pragma once
+
+#include "kernels/quant/format.h"
+
+namespace opscope::quant {
+
+/// Reads one block. Every other block reader has these members, with these meanings in each lane.
+struct ScalarBlock {
+    const std::byte* data;
+
+    OPSCOPE_INLINE uint32_t word(int offset) const { return loadAs<uint32_t>(data + offset); }
+
+    /// Up to 16 bits that lie within two bytes.
+    OPSCOPE_INLINE uint32_t bits(int first, int width) const {
+        const std::byte* start = data + first / 8;
+        const uint32_t field =
+            first % 8 + width > 8 ? loadAs<uint16_t>(start) : loadAs<uint8_t>(start);
+        return field >> first % 8 & ((1U << width) - 1);
+    }
+
+    OPSCOPE_INLINE static float fromHalf(uint32_t half) { return halfToFloat(half); }
+    OPSCOPE_INLINE static float fromBits(uint32_t word) { return __builtin_bit_cast(float, word); }
+    OPSCOPE_INLINE static float fromInteger(uint32_t word) {
+        return static_cast<float>(static_cast<int32_t>(word));
+    }
+
+    OPSCOPE_INLINE static uint32_t gather(const uint32_t* table, uint32_t index) {
+        return table[index];
+    }
+
+    /// Replaces each byte, which must be below 16, by its entry.
+    OPSCOPE_INLINE static uint32_t lookUp(const ByteTable& table, uint32_t quad) {
+        const auto entry = [&](int shift) { return uint32_t{table[quad >> shift & 15]} << shift; };
+        return entry(0) | entry(8) | entry(16) | entry(24);
+    }
+
+    /// Sets bit `bit` of byte j where `flags` has bit `first + j`. `first` is a multiple of four.
+    OPSCOPE_INLINE static uint32_t setWhere(uint32_t quad, int bit, uint32_t flags, int first) {
+        return quad | ((flags >> first & 15) * 0x00204081U & inEveryByte(1)) << bit;
+    }
+};
+
+/// Decodes one block exactly as ggml does, the sign of zero included.
+template <class F>
+void decodeBlock(const std::byte* data, float* values) {
+    const ScalarBlock block{data};
+    std::array<uint8_t, F::values> codes;
+#pragma GCC unroll 64
+    for (int quad = 0; quad < F::values / 4; ++quad) {
+        const uint32_t four = F::codes(block, quad);
+        if constexpr (F::interleave == 1) {
+            storeAs(&codes[4 * quad], four);
+        } else {
+            for (int byte = 0; byte < 4; ++byte) {
+                codes[valueIndex(F::interleave, quad, byte)] = four >> 8 * byte;
+            }
+        }
+    }
+    for (int group = 0; group < F::values / F::groupValues; ++group) {
+        const float scale = F::scale(block, group);
+        float offset = -0.0F;
+        if constexpr (F::hasOffset) {
+            offset = F::offset(block, group);
+        }
+        const int first = group * F::groupValues;
+        for (int i = 0; i < F::groupValues; ++i) {
+            values[first + i] = scale * static_cast<float>(codes[first + i] - F::zero) + offset;
+        }
+    }
+}
+
+} // namespace opscope::quant
