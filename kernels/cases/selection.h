@@ -13,6 +13,7 @@ struct Suite {
 };
 
 std::vector<Suite> shippedSuites();
+std::optional<Suite> findShippedSuite(std::string_view name);
 
 /// Reads a suite's text: one case per line. `origin` names it in errors, with the line.
 std::vector<Case> parseSuite(std::string_view text, std::string_view origin);

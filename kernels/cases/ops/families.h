@@ -1,0 +1,49 @@
+#pragma once
+
+// The catalogue: each family of ops is described in the file of its name.
+
+#include "kernels/cases/args.h"
+#include "kernels/cases/builder.h"
+
+namespace opscope {
+
+std::span<const OpSpec> attentionOps();
+std::span<const OpSpec> elementOps();
+std::span<const OpSpec> matrixOps();
+std::span<const OpSpec> movementOps();
+std::span<const OpSpec> rowOps();
+
+/// Products round their activations to the weights' precision, often 8 bits.
+inline constexpr double kProductNmse = 5e-4;
+
+constexpr Fill between(double low, double high) { return {Fill::Kind::Uniform, low, high}; }
+constexpr Fill within(double limit) { return between(-limit, limit); }
+
+/// An input of shape `ne`; if `isView`, the corner of one that is `factors` times as large.
+inline Node inputOrCorner(GraphBuilder& graph, std::string_view type, const Shape& ne, bool isView,
+                          const Shape& factors, Fill fill = {}) {
+    return isView ? graph.window(graph.input(type, times(ne, factors), fill), ne)
+                  : graph.input(type, ne, fill);
+}
+
+// Pieces that fused chains share with single ops.
+
+Node mulMat(GraphBuilder& graph, Node a, Node b);
+Node mulMatId(GraphBuilder& graph, Node experts, Node b, Node ids);
+/// `used` different experts for each token, as the start of a ranking of all of them.
+Node expertIds(GraphBuilder& graph, int64_t experts, int64_t used, int64_t tokens);
+
+struct Rotation {
+    int64_t dims = 0;
+    int64_t mode = 0;
+    int64_t positions = 512;
+    double freqScale = 1;
+    double extFactor = 0;
+    double attnFactor = 1;
+    bool hasFactors = false;
+    bool isInPlace = false;
+};
+/// ROPE or ROPE_BACK of `x`, with inputs for its positions and frequency factors.
+Node rope(GraphBuilder& graph, std::string_view op, Node x, const Rotation& rotation);
+
+} // namespace opscope
