@@ -18,6 +18,9 @@ enum class Verdict { Slower, Faster, Same, Undecided, Unrated, Failed };
 /// The lower-case word that the database and every output use.
 std::string_view nameOf(Status status);
 std::string_view nameOf(Verdict verdict);
+/// The reverse; nothing for any other word.
+std::optional<Status> statusNamed(std::string_view name);
+std::optional<Verdict> verdictNamed(std::string_view name);
 
 struct ResultKey {
     std::string caseText; ///< In canonical spelling.
@@ -67,7 +70,8 @@ struct Build {
 
 /// A run without its results, cheap to list.
 struct RunHeader {
-    int64_t id = 0; ///< 0 until stored.
+    int64_t id = 0;   ///< 0 until stored.
+    std::string uuid; ///< Set when stored; unlike the id, unique among all databases.
     std::string label;
     std::string origin;    ///< `measured`, or the name of the imported format.
     std::string createdAt; ///< ISO 8601 in UTC; set when stored.
@@ -119,7 +123,8 @@ struct Unmatched {
 };
 
 struct ComparisonHeader {
-    int64_t id = 0; ///< 0 until stored.
+    int64_t id = 0;   ///< 0 until stored.
+    std::string uuid; ///< Set when stored.
     int64_t beforeRun = 0;
     int64_t afterRun = 0;
     std::string createdAt;

@@ -3,10 +3,13 @@
 #include "db/store/records.h"
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 
 namespace opscope {
+
+class Connection;
 
 /// One opscope database. Each call is one transaction. A missing, foreign, newer or damaged file
 /// throws InputError and is left untouched. Use it from one thread.
@@ -31,7 +34,12 @@ public:
     Run run(int64_t id, Samples samples = Samples::Load) const;
     Comparison comparison(int64_t id, Samples samples = Samples::Load) const;
 
-    /// Stores all of the runs or none, and sets each one's id and time.
+    /// For reading a large run piece by piece: up to `count` results from index `first`.
+    size_t resultCount(int64_t run) const;
+    std::vector<Result> results(int64_t run, size_t first, size_t count,
+                                Samples samples = Samples::Load) const;
+
+    /// Stores all of the runs or none, and sets each one's id, uuid and time.
     void add(std::span<Run> runs);
     /// Also stores each of its runs that has no id yet.
     void add(Comparison& comparison);
@@ -42,8 +50,12 @@ public:
     /// The same for both runs, and replaces the verdicts.
     void update(const Comparison& comparison, std::span<const size_t> changed);
 
+    /// For writing a large run piece by piece: adds results at its end.
+    void append(int64_t run, std::span<const Result> results);
+    /// Makes one transaction of all calls within `work`: if it throws, none has any effect.
+    void atomically(const std::function<void()>& work);
+
 private:
-    class Connection;
     std::unique_ptr<Connection> m_connection;
 };
 

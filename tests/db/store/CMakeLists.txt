@@ -1,0 +1,1 @@
+opscope_tests(store_tests opscope_store SQLiteCpp)
