@@ -4,6 +4,7 @@
 #include "db/analysis/groups.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <fmt/core.h>
 #include <numeric>
