@@ -21,6 +21,9 @@ Chart scalingChart(std::span<const Sweep> sweeps);
 /// Time against threads on both sides of the case at `index`, if it has several thread counts.
 Chart scalingChart(const Comparison& comparison, size_t index);
 
+/// Rate against time, by op, in the unit that most of the run's results have.
+Chart ratesChart(const Run& run);
+
 enum class LoopMeasure { Efficiency, Speedup, MaxThreadSeconds, Coverage };
 
 /// A measure against threads. Only the first few loops are drawn.

@@ -21,7 +21,8 @@ struct Column {
     enum class Kind { Text, Number, Code };
     std::string title;
     Kind kind = Kind::Text;
-    std::string help; ///< One line on what the column means.
+    std::string help;   ///< One line on what the column means.
+    bool aside = false; ///< Sentences, which a narrow page puts beneath their row.
 };
 
 struct Table {

@@ -9,9 +9,16 @@
 
 namespace opscope {
 
-Document comparisonDocument(const Comparison& comparison);
+/// A table that leaves rows out says how many.
+enum class Length {
+    Brief, ///< About a screenful, without charts.
+    Long,  ///< As many rows as a browser shows without delay.
+    Full,
+};
+
+Document comparisonDocument(const Comparison& comparison, Length length = Length::Long);
 /// A run that has loops is laid out as a profile.
-Document runsDocument(std::span<const Run> runs);
+Document runsDocument(std::span<const Run> runs, Length length = Length::Long);
 Document listingDocument(std::span<const RunHeader> runs,
                          std::span<const ComparisonHeader> comparisons);
 

@@ -17,7 +17,7 @@ struct Output {
     std::ostream& stream;
     Format format = Format::Table;
     bool colour = false;
-    bool all = false; ///< Tables for the terminal list every row, however long they get.
+    bool all = false; ///< Tables list every row, however long they get.
 };
 
 /// From `table`, `md`, `csv`, `json`, `html` or `junit`. Anything else throws InputError.

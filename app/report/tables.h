@@ -19,6 +19,8 @@ struct TableSource {
 
 /// Row i is case i.
 TableSource caseTable(const Comparison& comparison);
+/// Row i is unmatched case i.
+TableSource unmatchedTable(const Comparison& comparison);
 /// Row i is result i.
 TableSource resultTable(const Run& run);
 /// Row i is loop i of the analysis, at one thread count.
@@ -26,5 +28,10 @@ TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis,
 
 /// Those rows, without the columns that are empty in all of them.
 Table tableOf(const TableSource& source, std::span<const size_t> rows);
+
+/// Empties the columns with these titles, so that tableOf() leaves them out.
+TableSource without(TableSource source, std::vector<std::string> titles);
+
+Cell countCell(std::optional<int64_t> count);
 
 } // namespace opscope

@@ -35,5 +35,11 @@ Tone toneOf(Status status);
 
 /// Valid UTF-8 on one line, with no control characters or changes of writing direction.
 std::string printable(std::string_view text);
+/// Only replaces the bytes that are not UTF-8.
+std::string validUtf8(std::string_view text);
+/// Printable, and cut with an ellipsis where it would take more than `width` terminal columns.
+std::string elided(std::string_view text, size_t width);
+/// The terminal columns that printable text takes.
+size_t widthOf(std::string_view text);
 
 } // namespace opscope

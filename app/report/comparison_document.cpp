@@ -1,0 +1,149 @@
+#include "app/report/charts.h"
+#include "app/report/sections.h"
+#include "app/report/text.h"
+#include "db/analysis/summary.h"
+
+#include <algorithm>
+#include <array>
+#include <fmt/core.h>
+
+namespace opscope {
+namespace {
+
+using enum Column::Kind;
+using enum Sections::Weight;
+
+constexpr size_t mostSampleCharts = 4;
+
+Tone headlineTone(const Comparison& comparison) {
+    Tone tone = Tone::Plain;
+    for (const CaseVerdict& verdict : comparison.cases) {
+        if (toneOf(verdict.verdict) == Tone::Bad) {
+            return Tone::Bad;
+        }
+        tone = verdict.verdict == Verdict::Faster ? Tone::Good : tone;
+    }
+    return tone;
+}
+
+std::string contextText(const Comparison& comparison, const SharedKey& shared) {
+    std::string text = comparison.id == 0 ? "" : fmt::format("Comparison {}: ", comparison.id);
+    text += fmt::format("{}{}, measured {}. Changes are in time, so + is slower",
+                        countText(comparison.cases.size(), "case"), shared.text,
+                        comparison.paired ? "together" : "apart");
+    return text + ".";
+}
+
+Table differenceTable(const Summary& summary) {
+    Table table{{{""}, {"Before"}, {"After"}}};
+    for (const Difference& difference : summary.differences) {
+        table.rows.push_back({{difference.name}, {difference.before}, {difference.after}});
+    }
+    return table;
+}
+
+void addMeans(Sections& sections, const Summary& summary, const SharedKey& shared) {
+    Table table{{{"Group"},
+                 {"Backend"},
+                 {"Cases", Number},
+                 {"Change", Number, "The geometric mean of the ratios"},
+                 {"Interval", Number},
+                 {"Verdict"}}};
+    for (const Group& group : summary.groups) {
+        const Verdict direction = group.ratio > 1 ? Verdict::Slower : Verdict::Faster;
+        const Tone tone = group.changed ? toneOf(direction) : Tone::Plain;
+        table.rows.push_back({{group.name},
+                              {group.backend},
+                              countCell(group.cases),
+                              {changeText(group.ratio), group.ratio, tone},
+                              {intervalText(group.interval), {}, Tone::Muted},
+                              {group.changed ? std::string(nameOf(direction)) : "", {}, tone}});
+    }
+    const TableSource source = without(sourceOf(std::move(table)), shared.columns);
+    std::vector<size_t> rows = allRows(source);
+    // With many groups, the overall means and those that moved are the ones worth the space.
+    const auto rest = std::ranges::stable_partition(rows, [&](size_t row) {
+        return rows.size() <= 12 || summary.groups[row].changed ||
+               summary.groups[row].name == "all";
+    });
+    const size_t leading = rows.size() - rest.size();
+    sections.addRows("Geometric means", source, std::span(rows).first(leading), Lead);
+    if (!sections.brief()) {
+        sections.addRows("Other geometric means", source, std::span(rows).subspan(leading), Detail);
+    }
+}
+
+void addUnmatched(Sections& sections, const Comparison& comparison) {
+    const TableSource source = unmatchedTable(comparison);
+    sections.addRows("Not compared", source, allRows(source),
+                     sections.brief() || comparison.cases.empty() ? Lead : Detail);
+}
+
+std::vector<Chart> sampleCharts(const Comparison& comparison, std::span<const size_t> cases) {
+    std::vector<Chart> charts;
+    for (const size_t index : cases.first(std::min(cases.size(), mostSampleCharts))) {
+        const CaseVerdict& verdict = comparison.cases[index];
+        charts.push_back(samplesChart(&comparison.before.results[verdict.before],
+                                      &comparison.after.results[verdict.after]));
+    }
+    if (!cases.empty()) {
+        charts.push_back(scalingChart(comparison, cases.front()));
+    }
+    return charts;
+}
+
+} // namespace
+
+Document comparisonDocument(const Comparison& comparison, Length length) {
+    const Summary summary = summarise(comparison);
+    const SharedKey shared = sharedKeyOf(comparison.after.results);
+    const TableSource cases = without(caseTable(comparison), shared.columns);
+    // A section of one verdict need not repeat it on every row.
+    const TableSource alike = without(cases, {"Verdict"});
+
+    std::map<Verdict, std::vector<size_t>> rows;
+    std::vector<size_t> changed;
+    std::vector<size_t> differing;
+    for (const size_t index : summary.order) {
+        const CaseVerdict& verdict = comparison.cases[index];
+        if (verdict.verdict == Verdict::Slower || verdict.verdict == Verdict::Faster) {
+            changed.push_back(index);
+        } else if (verdict.verdict == Verdict::Unrated && verdict.ratio &&
+                   std::abs(*verdict.ratio - 1) > comparison.tolerance) {
+            differing.push_back(index);
+        } else {
+            rows[verdict.verdict].push_back(index);
+        }
+    }
+
+    Document document{runName(comparison.before) + " → " + runName(comparison.after)};
+    Sections sections(document, length);
+    sections.add({"",
+                  {Paragraph{summary.headline, headlineTone(comparison)}, Bullets{summary.findings},
+                   Paragraph{contextText(comparison, shared), Tone::Muted}}});
+    sections.add({"What differs", {differenceTable(summary)}});
+    sections.addWarnings(summary.warnings);
+    if (!sections.brief()) {
+        sections.addCharts("", {ratioHistogram(comparison)});
+    }
+    const std::string tolerance = fmt::format("±{:g}%", comparison.tolerance * 100);
+    const TableSource unrated = without(alike, {"Note"});
+    sections.addRows("Failed", alike, rows[Verdict::Failed], Lead);
+    sections.addRows("Changed", cases, changed, Lead);
+    sections.addRows("Unrated, beyond " + tolerance, unrated, differing, Lead);
+    addMeans(sections, summary, shared);
+    sections.addRows("Undecided", alike, rows[Verdict::Undecided], Detail);
+    sections.addRows("Within " + tolerance, alike, rows[Verdict::Same], Detail);
+    sections.addRows("Unrated, within " + tolerance, unrated, rows[Verdict::Unrated], Detail);
+    addUnmatched(sections, comparison);
+    if (!sections.brief()) {
+        sections.addCharts("Samples of the largest changes",
+                           sampleCharts(comparison, changed.empty() ? summary.order : changed));
+        sections.addConditions(
+            std::array<const RunHeader*, 2>{&comparison.before, &comparison.after},
+            {"Before", "After"});
+    }
+    return document;
+}
+
+} // namespace opscope

@@ -1,0 +1,167 @@
+#include "app/report/charts.h"
+#include "app/report/sections.h"
+#include "app/report/text.h"
+
+#include <algorithm>
+#include <array>
+#include <fmt/core.h>
+
+namespace opscope {
+namespace {
+
+using enum Column::Kind;
+
+std::string titleOf(const Run& run) {
+    const std::string name = runName(run);
+    return run.id == 0 || name == fmt::format("run {}", run.id)
+               ? name
+               : fmt::format("{} {}: {}", run.loops.empty() ? "Run" : "Profile", run.id, name);
+}
+
+Paragraph headline(const Run& run, const SharedKey& shared) {
+    std::map<Status, size_t> counts;
+    for (const Result& result : run.results) {
+        ++counts[result.status];
+    }
+    Paragraph paragraph{countText(run.results.size(), "result") + shared.text};
+    const char* separator = ": ";
+    for (const auto& [status, count] : counts) {
+        paragraph.text += fmt::format("{}{} {}", separator, count, nameOf(status));
+        paragraph.tone = toneOf(status) == Tone::Bad ? Tone::Bad : paragraph.tone;
+        separator = ", ";
+    }
+    return paragraph;
+}
+
+void addResults(Sections& sections, const Run& run, std::string title) {
+    const SharedKey shared = sharedKeyOf(run.results);
+    const std::vector<Sweep> sweeps = sweepsOf(run);
+    const TableSource results = without(resultTable(run), shared.columns);
+    const TableSource alike = without(results, {"Status"});
+    std::map<Tone, std::vector<size_t>> rows;
+    for (size_t i = 0; i < run.results.size(); ++i) {
+        rows[toneOf(run.results[i].status)].push_back(i);
+    }
+    const bool timed =
+        std::ranges::any_of(run.results, [](auto& result) { return result.timeUs.has_value(); });
+
+    sections.add({std::move(title), {headline(run, shared), Bullets{scalingFindings(sweeps)}}});
+    sections.addWarnings(run.notes);
+    sections.addRows("Failed", results, rows[Tone::Bad], Sections::Weight::Lead);
+    if (!sections.brief()) {
+        sections.addCharts("", {scalingChart(sweeps), ratesChart(run)});
+    }
+    sections.addRows(timed ? "Results" : "Ok", alike, rows[Tone::Plain],
+                     timed ? Sections::Weight::Result : Sections::Weight::Detail);
+    sections.addRows("Unsupported", alike, rows[Tone::Muted], Sections::Weight::Detail);
+}
+
+Table threadCountTable(const LoopAnalysis& analysis) {
+    Table table{{{"Threads", Number},
+                 {"Wall time", Number},
+                 {"In these loops", Number, "Share of the sampled time"}}};
+    for (const ProfilePoint& run : analysis.runs) {
+        table.rows.push_back(
+            {countCell(run.threads),
+             {run.wallSeconds ? timeText(*run.wallSeconds * 1e6) : "", run.wallSeconds},
+             {percentText(run.explained), run.explained}});
+    }
+    const TableSource source = sourceOf(std::move(table));
+    return tableOf(source, allRows(source));
+}
+
+void addLoopsAt(Sections& sections, const Run& run, const LoopAnalysis& analysis, int threads,
+                Sections::Weight weight) {
+    const TableSource source =
+        without(loopTable(run.loops, analysis, threads),
+                sections.brief() ? std::vector<std::string>{"Level", "Source", "Reported"}
+                                 : std::vector<std::string>{"Level"});
+    std::vector<size_t> rows = allRows(source);
+    if (analysis.runs.size() > 1) {
+        std::erase_if(rows, [&](size_t row) { return !analysis.loops[row].at(threads); });
+    }
+    sections.addRows(threads > 0 ? "Loops on " + countText(threads, "thread") : "Loops", source,
+                     rows, weight);
+}
+
+void addProfile(Sections& sections, const Run& run, std::string title) {
+    const LoopAnalysis analysis = analyseLoops(run.loops);
+    const int most = analysis.runs.empty() ? 0 : analysis.runs.back().threads;
+    const bool sweep = analysis.runs.size() > 1;
+    std::string text = countText(run.loops.size(), "loop");
+    if (sweep) {
+        text += fmt::format(" on {} to {} threads", analysis.runs.front().threads, most);
+    }
+    sections.add({std::move(title), {Paragraph{text}, Bullets{analysis.findings}}});
+    if (run.results.empty()) {
+        sections.addWarnings(run.notes);
+    }
+    if (sweep && !sections.brief()) {
+        sections.addCharts("", {loopChart(analysis.loops, LoopMeasure::MaxThreadSeconds),
+                                loopChart(analysis.loops, LoopMeasure::Efficiency)});
+    }
+    addLoopsAt(sections, run, analysis, most, Sections::Weight::Lead);
+    if (!sweep) {
+        return;
+    }
+    sections.add({"Thread counts", {threadCountTable(analysis)}});
+    if (!sections.brief()) {
+        sections.addCharts("", {explainedChart(analysis)});
+        for (const ProfilePoint& other : std::span(analysis.runs).first(analysis.runs.size() - 1)) {
+            addLoopsAt(sections, run, analysis, other.threads, Sections::Weight::Detail);
+        }
+    }
+}
+
+} // namespace
+
+Document runsDocument(std::span<const Run> runs, Length length) {
+    Document document{runs.size() == 1 ? titleOf(runs.front()) : countText(runs.size(), "run")};
+    Sections sections(document, length);
+    for (const Run& run : runs) {
+        const std::string title = runs.size() == 1 ? "" : titleOf(run);
+        if (!run.loops.empty()) {
+            addProfile(sections, run, title);
+        }
+        if (!run.results.empty() || run.loops.empty()) {
+            addResults(sections, run, run.loops.empty() ? title : "");
+        }
+        if (!sections.brief()) {
+            sections.addConditions(std::array<const RunHeader*, 1>{&run}, {"Value"});
+        }
+    }
+    return document;
+}
+
+Document listingDocument(std::span<const RunHeader> runs,
+                         std::span<const ComparisonHeader> comparisons) {
+    std::map<int64_t, std::string> names;
+    Table runTable{{{"Run", Number}, {"Stored"}, {"Origin"}, {"Label"}}};
+    for (const RunHeader& run : runs) {
+        names[run.id] = runName(run);
+        runTable.rows.push_back(
+            {countCell(run.id), {run.createdAt}, {run.origin}, {names[run.id]}});
+    }
+    Table comparisonTable{
+        {{"Comparison", Number}, {"Stored"}, {"Before"}, {"After"}, {"Measured"}}};
+    for (const ComparisonHeader& each : comparisons) {
+        comparisonTable.rows.push_back(
+            {countCell(each.id),
+             {each.createdAt},
+             {fmt::format("{}: {}", each.beforeRun, names[each.beforeRun])},
+             {fmt::format("{}: {}", each.afterRun, names[each.afterRun])},
+             {!each.complete ? "in part"
+              : each.paired  ? "together"
+                             : "apart"}});
+    }
+    Document document;
+    Sections sections(document, Length::Full);
+    sections.add({"Runs", {std::move(runTable)}});
+    sections.add({"Comparisons", {std::move(comparisonTable)}});
+    if (document.sections.empty()) {
+        sections.add({"", {Paragraph{"Nothing is stored yet."}}});
+    }
+    return document;
+}
+
+} // namespace opscope

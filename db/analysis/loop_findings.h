@@ -1,0 +1,10 @@
+#pragma once
+
+#include "db/analysis/loops.h"
+
+namespace opscope {
+
+/// What stands out in the analysis of `loops`, as sentences, the weightiest first.
+std::vector<std::string> loopFindings(std::span<const Loop> loops, const LoopAnalysis& analysis);
+
+} // namespace opscope

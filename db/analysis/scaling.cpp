@@ -1,0 +1,99 @@
+#include "db/analysis/scaling.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace opscope {
+namespace {
+
+constexpr double asFastWithin = 1.03;
+constexpr double clearlySlower = 1.10;
+constexpr double poorEfficiency = 0.6;
+
+/// The timed results, with those of one case and backend together and in ascending threads.
+std::vector<size_t> timedInOrder(const Run& run) {
+    std::vector<size_t> timed;
+    bool severalCounts = false;
+    for (size_t i = 0; i < run.results.size(); ++i) {
+        const Result& result = run.results[i];
+        if (result.status == Status::Ok && result.timeUs > 0 && result.key.threads > 0) {
+            timed.push_back(i);
+            severalCounts |= result.key.threads != run.results[timed.front()].key.threads;
+        }
+    }
+    if (!severalCounts) {
+        return {};
+    }
+    std::ranges::stable_sort(
+        timed, [&](size_t a, size_t b) { return run.results[a].key < run.results[b].key; });
+    return timed;
+}
+
+void rate(Sweep& sweep) {
+    const SweepPoint first = sweep.points.front();
+    for (SweepPoint& point : sweep.points) {
+        point.speedup = first.timeUs / point.timeUs;
+        point.efficiency = point.speedup * first.threads / point.threads;
+    }
+    const double fastest = std::ranges::min(sweep.points, {}, &SweepPoint::timeUs).timeUs;
+    while (sweep.points[sweep.best].timeUs > fastest * asFastWithin) {
+        ++sweep.best;
+    }
+}
+
+double costOfMostThreads(const Sweep& sweep) {
+    return sweep.points.back().timeUs / sweep.points[sweep.best].timeUs;
+}
+
+} // namespace
+
+std::vector<Sweep> sweepsOf(const Run& run) {
+    std::vector<Sweep> sweeps;
+    for (const size_t index : timedInOrder(run)) {
+        const Result& result = run.results[index];
+        if (sweeps.empty() || sweeps.back().caseText != result.key.caseText ||
+            sweeps.back().backend != result.key.backend) {
+            sweeps.push_back({result.key.caseText, result.key.backend});
+        }
+        auto& points = sweeps.back().points;
+        if (points.empty() || points.back().threads != result.key.threads) {
+            points.push_back({index, *result.key.threads, *result.timeUs});
+        }
+    }
+    std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.points.size() < 2; });
+    std::ranges::for_each(sweeps, rate);
+    std::ranges::stable_sort(sweeps, {},
+                             [](const Sweep& sweep) { return sweep.points.back().efficiency; });
+    return sweeps;
+}
+
+std::vector<std::string> scalingFindings(std::span<const Sweep> sweeps) {
+    if (sweeps.empty()) {
+        return {};
+    }
+    const SweepPoint& median = sweeps[(sweeps.size() - 1) / 2].points.back();
+    std::vector<std::string> findings{fmt::format(
+        "{} runs {:.2f}× as fast on {} threads as on {}: an efficiency of {:.2f}.",
+        sweeps.size() == 1 ? "The case" : "The median case", median.speedup, median.threads,
+        sweeps[(sweeps.size() - 1) / 2].points.front().threads, median.efficiency)};
+
+    const Sweep& overrun = *std::ranges::max_element(sweeps, {}, costOfMostThreads);
+    const auto overruns = std::ranges::count_if(
+        sweeps, [](const Sweep& sweep) { return costOfMostThreads(sweep) > clearlySlower; });
+    if (overruns > 0) {
+        findings.push_back(
+            fmt::format("More threads slow {} of {} down. {} takes {:.2f}× as long on {} as on {}.",
+                        overruns, sweeps.size(), overrun.caseText, costOfMostThreads(overrun),
+                        overrun.points.back().threads, overrun.points[overrun.best].threads));
+    }
+    const Sweep& worst = sweeps.front();
+    if (sweeps.size() > 1 && worst.points.back().efficiency < poorEfficiency &&
+        (overruns == 0 || &worst != &overrun)) {
+        findings.push_back(fmt::format("{} scales worst: {:.2f}× from {} to {} threads.",
+                                       worst.caseText, worst.points.back().speedup,
+                                       worst.points.front().threads, worst.points.back().threads));
+    }
+    return findings;
+}
+
+} // namespace opscope
