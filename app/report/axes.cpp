@@ -72,6 +72,30 @@ Axis threadsAxis(const std::vector<Series>& series) {
     return axis;
 }
 
+std::string shortTimeText(double microseconds) {
+    return microseconds < 1     ? fmt::format("{:g} ns", microseconds * 1e3)
+           : microseconds < 1e3 ? fmt::format("{:g} µs", microseconds)
+           : microseconds < 1e6 ? fmt::format("{:g} ms", microseconds / 1e3)
+                                : fmt::format("{:g} s", microseconds / 1e6);
+}
+
+Axis changeAxis(double low, double high) {
+    Axis axis{.title = "Change in time (right is slower)", .min = low, .max = high};
+    const bool narrow = high - low < 1.5 && high < 1 && low > -1;
+    const Axis steps = narrow
+                           ? linearAxis("", (std::exp2(low) - 1) * 100, (std::exp2(high) - 1) * 100)
+                           : linearAxis("", low, high, high - low < 3 ? 0.5 : 1);
+    for (const Tick& step : steps.ticks) {
+        const double value = narrow ? std::log2(1 + step.value / 100) : step.value;
+        if (value >= low && value <= high) {
+            axis.ticks.push_back({value, value == 0 ? "0"
+                                         : narrow   ? fmt::format("{:+g}%", step.value)
+                                                    : fmt::format("×{:.3g}", std::exp2(value))});
+        }
+    }
+    return axis;
+}
+
 Extent extentOf(const std::vector<Series>& series, double Point::* coordinate) {
     std::optional<Extent> extent;
     for (const Series& each : series) {

@@ -18,6 +18,11 @@ Axis logarithmicAxis(std::string title, double low, double high, const TickText&
 /// Logarithmic, with ticks at the thread counts that the series have.
 Axis threadsAxis(const std::vector<Series>& series);
 
+/// For values that are log2 of a ratio; its ticks read as changes.
+Axis changeAxis(double low, double high);
+/// The tick text of an axis of time.
+std::string shortTimeText(double microseconds);
+
 struct Extent {
     double low = 0;
     double high = 0;

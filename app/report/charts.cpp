@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <fmt/core.h>
+#include <numeric>
 
 namespace opscope {
 namespace {
@@ -49,33 +50,8 @@ void thin(std::vector<Point>& points) {
     points = std::move(kept);
 }
 
-std::string shortTimeText(double microseconds) {
-    return microseconds < 1     ? fmt::format("{:g} ns", microseconds * 1e3)
-           : microseconds < 1e3 ? fmt::format("{:g} µs", microseconds)
-           : microseconds < 1e6 ? fmt::format("{:g} ms", microseconds / 1e3)
-                                : fmt::format("{:g} s", microseconds / 1e6);
-}
-
 std::string onThreads(std::string_view value, int threads) {
     return fmt::format("{} on {}", value, countText(threads, "thread"));
-}
-
-/// An axis of log2 ratios whose ticks read as changes.
-Axis changeAxis(double low, double high) {
-    Axis axis{.title = "Change in time (right is slower)", .min = low, .max = high};
-    const bool narrow = high - low < 1.5 && high < 1 && low > -1;
-    const Axis steps = narrow
-                           ? linearAxis("", (std::exp2(low) - 1) * 100, (std::exp2(high) - 1) * 100)
-                           : linearAxis("", low, high, high - low < 3 ? 0.5 : 1);
-    for (const Tick& step : steps.ticks) {
-        const double value = narrow ? std::log2(1 + step.value / 100) : step.value;
-        if (value >= low && value <= high) {
-            axis.ticks.push_back({value, value == 0 ? "0"
-                                         : narrow   ? fmt::format("{:+g}%", step.value)
-                                                    : fmt::format("×{:.3g}", std::exp2(value))});
-        }
-    }
-    return axis;
 }
 
 void addIdealSpeedup(Chart& chart) {
@@ -105,11 +81,18 @@ std::string colourOf(const Series& series) {
 }
 
 Chart ratioHistogram(const Comparison& comparison) {
+    std::vector<size_t> cases(comparison.cases.size());
+    std::iota(cases.begin(), cases.end(), 0);
+    return ratioHistogram(comparison, cases);
+}
+
+Chart ratioHistogram(const Comparison& comparison, std::span<const size_t> cases) {
     const double tolerance = std::log2(1 + comparison.tolerance);
     double low = -std::max(2 * tolerance, 0.01);
     double high = -low;
     std::vector<const CaseVerdict*> rated;
-    for (const CaseVerdict& verdict : comparison.cases) {
+    for (const size_t index : cases) {
+ const CaseVerdict& verdict = comparison.cases[index];
         if (drawable(verdict.ratio) && verdict.verdict != Verdict::Failed) {
             rated.push_back(&verdict);
             low = std::min(low, std::log2(*verdict.ratio));

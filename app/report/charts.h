@@ -11,6 +11,8 @@ namespace opscope {
 /// How many cases changed by how much, stacked by verdict. x is log2 of the ratio, and its ticks
 /// read as changes.
 Chart ratioHistogram(const Comparison& comparison);
+/// Of only these cases.
+Chart ratioHistogram(const Comparison& comparison, std::span<const size_t> cases);
 
 /// One case's samples in the order taken. Either side may be null.
 Chart samplesChart(const Result* before, const Result* after);

@@ -4,13 +4,13 @@
 #include "db/analysis/summary.h"
 
 #include <algorithm>
-#include <array>
+
 #include <fmt/core.h>
 
 namespace opscope {
 namespace {
 
-using enum Column::Kind;
+
 using enum Sections::Weight;
 
 constexpr size_t mostSampleCharts = 4;
@@ -34,32 +34,8 @@ std::string contextText(const Comparison& comparison, const SharedKey& shared) {
     return text + ".";
 }
 
-Table differenceTable(const Summary& summary) {
-    Table table{{{""}, {"Before"}, {"After"}}};
-    for (const Difference& difference : summary.differences) {
-        table.rows.push_back({{difference.name}, {difference.before}, {difference.after}});
-    }
-    return table;
-}
-
 void addMeans(Sections& sections, const Summary& summary, const SharedKey& shared) {
-    Table table{{{"Group"},
-                 {"Backend"},
-                 {"Cases", Number},
-                 {"Change", Number, "The geometric mean of the ratios"},
-                 {"Interval", Number},
-                 {"Verdict"}}};
-    for (const Group& group : summary.groups) {
-        const Verdict direction = group.ratio > 1 ? Verdict::Slower : Verdict::Faster;
-        const Tone tone = group.changed ? toneOf(direction) : Tone::Plain;
-        table.rows.push_back({{group.name},
-                              {group.backend},
-                              countCell(group.cases),
-                              {changeText(group.ratio), group.ratio, tone},
-                              {intervalText(group.interval), {}, Tone::Muted},
-                              {group.changed ? std::string(nameOf(direction)) : "", {}, tone}});
-    }
-    const TableSource source = without(sourceOf(std::move(table)), shared.columns);
+    const TableSource source = without(meansTable(summary.groups), shared.columns);
     std::vector<size_t> rows = allRows(source);
     // With many groups, the overall means and those that moved are the ones worth the space.
     const auto rest = std::ranges::stable_partition(rows, [&](size_t row) {
@@ -102,13 +78,11 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     const TableSource alike = without(cases, {"Verdict"});
 
     std::map<Verdict, std::vector<size_t>> rows;
-    std::vector<size_t> changed;
+    
     std::vector<size_t> differing;
     for (const size_t index : summary.order) {
         const CaseVerdict& verdict = comparison.cases[index];
-        if (verdict.verdict == Verdict::Slower || verdict.verdict == Verdict::Faster) {
-            changed.push_back(index);
-        } else if (verdict.verdict == Verdict::Unrated && verdict.ratio &&
+        if (verdict.verdict == Verdict::Unrated && verdict.ratio &&
                    std::abs(*verdict.ratio - 1) > comparison.tolerance) {
             differing.push_back(index);
         } else {
@@ -121,7 +95,7 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     sections.add({"",
                   {Paragraph{summary.headline, headlineTone(comparison)}, Bullets{summary.findings},
                    Paragraph{contextText(comparison, shared), Tone::Muted}}});
-    sections.add({"What differs", {differenceTable(summary)}});
+    sections.add({"What differs", {tableOf(differenceTable(summary.differences))}});
     sections.addWarnings(summary.warnings);
     if (!sections.brief()) {
         sections.addCharts("", {ratioHistogram(comparison)});
@@ -129,7 +103,8 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     const std::string tolerance = fmt::format("±{:g}%", comparison.tolerance * 100);
     const TableSource unrated = without(alike, {"Note"});
     sections.addRows("Failed", alike, rows[Verdict::Failed], Lead);
-    sections.addRows("Changed", cases, changed, Lead);
+    sections.addRows("Slower", alike, rows[Verdict::Slower], Lead);
+    sections.addRows("Faster", alike, rows[Verdict::Faster], Lead);
     sections.addRows("Unrated, beyond " + tolerance, unrated, differing, Lead);
     addMeans(sections, summary, shared);
     sections.addRows("Undecided", alike, rows[Verdict::Undecided], Detail);
@@ -138,10 +113,8 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     addUnmatched(sections, comparison);
     if (!sections.brief()) {
         sections.addCharts("Samples of the largest changes",
-                           sampleCharts(comparison, changed.empty() ? summary.order : changed));
-        sections.addConditions(
-            std::array<const RunHeader*, 2>{&comparison.before, &comparison.after},
-            {"Before", "After"});
+                           sampleCharts(comparison, std::span(summary.order).subspan(rows[Verdict::Failed].size())));
+        sections.addConditions({&comparison.before, &comparison.after});
     }
     return document;
 }

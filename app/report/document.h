@@ -23,6 +23,8 @@ struct Column {
     Kind kind = Kind::Text;
     std::string help;   ///< One line on what the column means.
     bool aside = false; ///< Sentences, which a narrow page puts beneath their row.
+    bool bar = false; ///< Worth drawing as a bar against the column's largest number.
+    bool detail = false; ///< Hidden until chosen, and left out of documents.
 };
 
 struct Table {

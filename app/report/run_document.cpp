@@ -3,7 +3,7 @@
 #include "app/report/text.h"
 
 #include <algorithm>
-#include <array>
+
 #include <fmt/core.h>
 
 namespace opscope {
@@ -53,29 +53,19 @@ void addResults(Sections& sections, const Run& run, std::string title) {
     }
     sections.addRows(timed ? "Results" : "Ok", alike, rows[Tone::Plain],
                      timed ? Sections::Weight::Result : Sections::Weight::Detail);
-    sections.addRows("Unsupported", alike, rows[Tone::Muted], Sections::Weight::Detail);
-}
-
-Table threadCountTable(const LoopAnalysis& analysis) {
-    Table table{{{"Threads", Number},
-                 {"Wall time", Number},
-                 {"In these loops", Number, "Share of the sampled time"}}};
-    for (const ProfilePoint& run : analysis.runs) {
-        table.rows.push_back(
-            {countCell(run.threads),
-             {run.wallSeconds ? timeText(*run.wallSeconds * 1e6) : "", run.wallSeconds},
-             {percentText(run.explained), run.explained}});
+    if (!sections.brief()) {
+        const TableSource scaling = without(sweepTable(sweeps), shared.columns);
+        sections.addRows("Scaling", scaling, allRows(scaling), Sections::Weight::Detail);
     }
-    const TableSource source = sourceOf(std::move(table));
-    return tableOf(source, allRows(source));
+    sections.addRows("Unsupported", alike, rows[Tone::Muted], Sections::Weight::Detail);
 }
 
 void addLoopsAt(Sections& sections, const Run& run, const LoopAnalysis& analysis, int threads,
                 Sections::Weight weight) {
     const TableSource source =
         without(loopTable(run.loops, analysis, threads),
-                sections.brief() ? std::vector<std::string>{"Level", "Source", "Reported"}
-                                 : std::vector<std::string>{"Level"});
+                sections.brief() ? std::vector<std::string>{"Source", "Reported"}
+                                 : std::vector<std::string>{});
     std::vector<size_t> rows = allRows(source);
     if (analysis.runs.size() > 1) {
         std::erase_if(rows, [&](size_t row) { return !analysis.loops[row].at(threads); });
@@ -104,7 +94,7 @@ void addProfile(Sections& sections, const Run& run, std::string title) {
     if (!sweep) {
         return;
     }
-    sections.add({"Thread counts", {threadCountTable(analysis)}});
+    sections.add({"Thread counts", {tableOf(threadCountTable(analysis.runs))}});
     if (!sections.brief()) {
         sections.addCharts("", {explainedChart(analysis)});
         for (const ProfilePoint& other : std::span(analysis.runs).first(analysis.runs.size() - 1)) {
@@ -127,7 +117,7 @@ Document runsDocument(std::span<const Run> runs, Length length) {
             addResults(sections, run, run.loops.empty() ? title : "");
         }
         if (!sections.brief()) {
-            sections.addConditions(std::array<const RunHeader*, 1>{&run}, {"Value"});
+            sections.addConditions({&run});
         }
     }
     return document;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <numeric>
+
 
 namespace opscope {
 namespace {
@@ -20,19 +20,6 @@ size_t rowsToShow(size_t rows, Length length, Sections::Weight weight) {
         return rows <= 40 ? rows : 30;
     }
     return rows <= 30 ? rows : 0;
-}
-
-/// Everything that describes a run, in the order in which it is shown.
-std::vector<std::pair<std::string, std::string>> factsOf(const RunHeader& run) {
-    std::vector<std::pair<std::string, std::string>> facts{{"source", run.build.source},
-                                                           {"hash", run.build.hash},
-                                                           {"origin", run.origin},
-                                                           {"stored", run.createdAt}};
-    for (const Facts* group : {&run.build.facts, &run.machine, &run.conditions, &run.observed}) {
-        facts.insert(facts.end(), group->begin(), group->end());
-    }
-    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
-    return facts;
 }
 
 } // namespace
@@ -85,22 +72,8 @@ void Sections::addCharts(std::string title, std::vector<Chart> charts, bool fold
     add(std::move(section));
 }
 
-void Sections::addConditions(std::span<const RunHeader* const> runs,
-                             std::vector<std::string> titles) {
-    Table table{{{"Fact"}}};
-    std::map<std::string, size_t> rowOfFact;
-    for (size_t i = 0; i < runs.size(); ++i) {
-        table.columns.push_back({std::move(titles[i])});
-        for (auto& [name, value] : factsOf(*runs[i])) {
-            const auto [row, isNew] = rowOfFact.try_emplace(name, table.rows.size());
-            if (isNew) {
-                table.rows.emplace_back(runs.size() + 1).front().text = name;
-            }
-            std::string& text = table.rows[row->second][i + 1].text;
-            text += (text.empty() ? "" : "; ") + value;
-        }
-    }
-    add({"Build, machine and conditions", {std::move(table)}, true});
+void Sections::addConditions(std::vector<const RunHeader*> runs) {
+    add({"Build, machine and conditions", {factsTable(runs)}, true});
 }
 
 SharedKey sharedKeyOf(std::span<const Result> results) {
@@ -122,19 +95,6 @@ SharedKey sharedKeyOf(std::span<const Result> results) {
         shared.text += " with " + countText(*first.threads, "thread");
     }
     return shared;
-}
-
-std::vector<size_t> allRows(const TableSource& source) {
-    std::vector<size_t> rows(source.rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-}
-
-TableSource sourceOf(Table table) {
-    const size_t count = table.rows.size();
-    return {
-        std::move(table.columns), count,
-        [rows = std::move(table.rows)](size_t row, size_t column) { return rows[row][column]; }};
 }
 
 std::vector<const Chart*> chartsOf(const Document& document) {

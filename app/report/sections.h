@@ -26,8 +26,7 @@ public:
     void addWarnings(std::span<const std::string> warnings);
     /// Leaves out those with nothing to draw, and numbers those whose name is taken.
     void addCharts(std::string title, std::vector<Chart> charts, bool folded = false);
-    /// Build, machine and conditions, one column for each run.
-    void addConditions(std::span<const RunHeader* const> runs, std::vector<std::string> titles);
+    void addConditions(std::vector<const RunHeader*> runs);
 
 private:
     Document& m_document;
@@ -41,10 +40,5 @@ struct SharedKey {
 };
 
 SharedKey sharedKeyOf(std::span<const Result> results);
-
-std::vector<size_t> allRows(const TableSource& source);
-
-/// Keeps a table that is already made, for Sections::addRows().
-TableSource sourceOf(Table table);
 
 } // namespace opscope

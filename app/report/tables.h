@@ -4,6 +4,8 @@
 
 #include "app/report/document.h"
 #include "db/analysis/loops.h"
+#include "db/analysis/scaling.h"
+#include "db/analysis/summary.h"
 
 #include <functional>
 
@@ -26,7 +28,17 @@ TableSource resultTable(const Run& run);
 /// Row i is loop i of the analysis, at one thread count.
 TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis, int threads);
 
-/// Those rows, without the columns that are empty in all of them.
+/// Row i is sweep i.
+TableSource sweepTable(std::span<const Sweep> sweeps);
+TableSource meansTable(std::span<const Group> groups);
+TableSource differenceTable(std::span<const Difference> differences);
+TableSource threadCountTable(std::span<const ProfilePoint> runs);
+/// Build, machine and conditions: one column for a run, or two for before and after.
+Table factsTable(std::span<const RunHeader* const> runs);
+
+std::vector<size_t> allRows(const TableSource& source);
+Table tableOf(const TableSource& source);
+/// Those rows, without the columns that are detail, or empty in all of them.
 Table tableOf(const TableSource& source, std::span<const size_t> rows);
 
 /// Empties the columns with these titles, so that tableOf() leaves them out.
