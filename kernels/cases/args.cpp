@@ -33,6 +33,32 @@ const std::string& Args::type(std::string_view key) const {
     return name;
 }
 
+const std::string& Args::typeAmong(std::initializer_list<std::string_view> allowed,
+                                   std::string_view key) const {
+    choice(key, allowed);
+    return word(key);
+}
+
+int64_t Args::choice(std::string_view key, std::initializer_list<std::string_view> words) const {
+    const auto* found = std::ranges::find(words, word(key));
+    if (found == words.end()) {
+        std::string expected;
+        for (const auto allowed : words) {
+            expected.append(expected.empty() ? "" : " or ").append(allowed.empty() ? "empty" : allowed);
+        }
+        refuse(key, expected);
+    }
+    return found - words.begin();
+}
+
+double Args::epsilon() const {
+    const double eps = real("eps");
+    if (eps < 0) {
+        refuse("eps", "0 or more");
+    }
+    return eps;
+}
+
 double Args::real(std::string_view key) const {
     const auto value = readReal(word(key));
     if (!value) {

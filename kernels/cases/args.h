@@ -10,14 +10,20 @@ class Args {
 public:
     Args(const Case& opCase, const OpForm& form) : m_case(opCase), m_form(form) {}
 
-    const std::string& op() const { return m_form.name; }
+    const std::string& op() const { return m_case.op; }
     /// Whether this form of the op has the key.
     bool knows(std::string_view key) const { return m_form.findKey(key) != nullptr; }
     bool isDefault(std::string_view key) const;
 
     const std::string& word(std::string_view key) const;
     const std::string& type(std::string_view key = "type") const;
+    /// For ops that ggml refuses to build on any other type.
+    const std::string& typeAmong(std::initializer_list<std::string_view> allowed,
+                                 std::string_view key = "type") const;
+    /// The place of the value among `words`.
+    int64_t choice(std::string_view key, std::initializer_list<std::string_view> words) const;
     double real(std::string_view key) const;
+    double epsilon() const;
     int64_t integer(std::string_view key, int64_t least = INT32_MIN,
                     int64_t most = INT32_MAX) const;
     int64_t count(std::string_view key) const { return integer(key, 1); }

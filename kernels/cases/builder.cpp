@@ -156,6 +156,13 @@ void GraphBuilder::addParam(Node node, const Named& param) {
         {std::string(param.name), {param.values.begin(), param.values.begin() + param.count}});
 }
 
+void GraphBuilder::storeChannelsFirst(Node node) {
+    auto& tensor = m_graph.tensors[node];
+    const uint64_t element = tensor.nb[0];
+    const uint64_t pixel = element * tensor.ne[2];
+    tensor.nb = {pixel, pixel * tensor.ne[0], element, tensor.nb[3]};
+}
+
 double GraphBuilder::denseBytes(Node node) const {
     return denseBytesOf(typeNamed(type(node)), ne(node));
 }
@@ -193,9 +200,10 @@ Graph GraphBuilder::finish() {
         }
     }
     require(allocated <= kMaxBytes, kTooLarge);
-    touchWhole(static_cast<Node>(m_graph.tensors.size()) - 1);
+    const Node output = static_cast<Node>(m_graph.tensors.size()) - 1;
+    touchWhole(output);
     for (const auto& [node, bytes] : m_touched) {
-        m_graph.bytes += bytes;
+        m_graph.bytes += node == output || isInputOrItsView(node) ? bytes : 0;
     }
     return std::move(m_graph);
 }

@@ -21,7 +21,7 @@ struct Named {
     size_t count = 1;
 };
 
-using Sources = std::initializer_list<Node>;
+using Sources = const std::vector<Node>&;
 using Params = std::initializer_list<Named>;
 
 /// Adds tensors as ggml's functions would. Throws InputError for any that could not exist.
@@ -52,7 +52,10 @@ public:
     Node into(Node target, std::string_view name, Sources sources, Params params = {});
     void addParam(Node node, const Named& param);
 
-    const std::string& type(Node node) const { return at(node).type; }
+    /// Lays out an op's result with axis 2 innermost, as ggml does for images stored that way.
+    void storeChannelsFirst(Node node);
+
+    std::string type(Node node) const { return at(node).type; }
     Shape ne(Node node) const { return at(node).ne; }
     Strides nb(Node node) const { return at(node).nb; }
     int64_t elements(Node node) const { return at(node).elements(); }
@@ -64,6 +67,7 @@ public:
     /// Says that only `bytes` of an input are read, or of the output written, not all of it.
     void touches(Node node, double bytes);
     void tolerate(double maxNmse) { m_graph.maxNmse = maxNmse; }
+    void tolerateAnyOrder() { m_graph.hasUnorderedRows = true; }
 
     Graph finish();
 

@@ -1,5 +1,6 @@
 #include "kernels/cases/catalogue.h"
 
+#include "kernels/cases/ops/exported.h"
 #include "kernels/cases/ops/families.h"
 #include "kernels/cases/syntax.h"
 #include "kernels/quant/types.h"
@@ -41,9 +42,17 @@ std::vector<Key> readKeys(std::string_view text) {
 
 std::vector<OpForm> readCatalogue() {
     const std::pair<std::string_view, std::span<const OpSpec>> families[] = {
-        {"matrix product", matrixOps()},  {"attention", attentionOps()},
-        {"element-wise", elementOps()},   {"row-wise", rowOps()},
+        {"matrix product", matrixOps()},
+        {"attention", attentionOps()},
+        {"element-wise", elementOps()},
+        {"row-wise", rowOps()},
         {"data movement", movementOps()},
+        {"convolution", convolutionOps()},
+        {"image", imageOps()},
+        {"recurrent", recurrentOps()},
+        {"training", trainingOps()},
+        {"fused chain", fusedOps()},
+        {"experts", expertOps()},
     };
     std::vector<OpForm> forms;
     for (const auto& [family, specs] : families) {
@@ -78,6 +87,10 @@ std::span<const OpForm> formsOf(std::string_view op) {
 }
 
 const OpForm* formOf(const Case& opCase) {
+    if (opCase.find("sources") != nullptr) {
+        static const OpForm exported{"", "", readKeys(exportedSpec().keys), exportedSpec()};
+        return &exported;
+    }
     const auto forms = formsOf(opCase.op);
     const auto knownKeys = [&](const OpForm& form) {
         return std::ranges::count_if(

@@ -21,6 +21,10 @@ struct Fill {
     enum class Kind {
         Uniform,  ///< In [low, high); whole numbers for an integer type.
         Distinct, ///< As Uniform, with no value twice in one row.
+        Whole,    ///< As Uniform, with whole numbers in any type, so that values tie.
+        Mask,     ///< As Uniform, with some blocks of zero and of minus infinity; never a whole row.
+        Hadamard, ///< Sylvester's Hadamard matrix, scaled to be orthonormal.
+        LowerTriangular, ///< Square matrices that are well conditioned.
     };
     Kind kind = Kind::Uniform;
     double low = -1;
@@ -55,6 +59,7 @@ struct Graph {
     std::optional<double> flop;  ///< Unknown for ops that are rated in bytes.
     double bytes = 0;            ///< The least memory traffic of one evaluation.
     double maxNmse = 1e-7;       ///< A larger error is a wrong result.
+    bool hasUnorderedRows = false; ///< The values of an output row may come in any order.
 
     const Tensor& output() const { return tensors.back(); }
 };

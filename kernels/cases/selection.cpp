@@ -86,16 +86,6 @@ void appendExpansion(std::string_view pattern, std::vector<Case>& cases) {
     }
 }
 
-/// A name in an exported case may hold a '#', so a comment starts a line or follows its case.
-std::string_view withoutComment(std::string_view line) {
-    for (size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
-        if (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t' || line[at - 1] == ')') {
-            return line.substr(0, at);
-        }
-    }
-    return line;
-}
-
 /// What `-o` asks for: ops by name, and whole cases by their text.
 std::unordered_set<std::string> wantedBy(std::span<const std::string> ops,
                                          std::span<const Case> cases) {
@@ -133,21 +123,8 @@ std::optional<Suite> findShippedSuite(std::string_view name) {
 }
 
 std::vector<Case> parseSuite(std::string_view text, std::string_view origin) {
-    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    if (text.starts_with(byteOrderMark)) {
-        text.remove_prefix(byteOrderMark.size());
-    }
     std::vector<Case> cases;
-    for (size_t number = 1; !text.empty(); ++number) {
-        const auto line = trimmed(withoutComment(takeLine(text)));
-        try {
-            if (!line.empty()) {
-                appendExpansion(line, cases);
-            }
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("{}:{}: {}", origin, number, error.what()));
-        }
-    }
+    readLines(text, origin, [&](std::string_view line) { appendExpansion(line, cases); });
     return cases;
 }
 

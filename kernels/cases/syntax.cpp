@@ -42,7 +42,7 @@ bool isValue(std::string_view value) {
             return false;
         }
     }
-    return !isOpen && !value.empty();
+    return !isOpen;
 }
 
 void addItem(Case& result, std::string_view item, std::string_view text) {
@@ -56,7 +56,7 @@ void addItem(Case& result, std::string_view item, std::string_view text) {
     }
     const auto key = trimmed(item.substr(0, equals));
     const auto value = isBare ? std::string_view() : trimmed(item.substr(equals + 1));
-    if (!isName(key) || (!isBare && !isValue(value))) {
+    if (!isName(key) || !isValue(value)) {
         refuse(text, fmt::format("'{}' is not key=value", excerpt(item)));
     }
     if (result.find(key) != nullptr) {
@@ -77,6 +77,16 @@ std::string_view takeUpTo(std::string_view& text, size_t end) {
     const auto taken = text.substr(0, end);
     text.remove_prefix(std::min(taken.size() + 1, text.size()));
     return taken;
+}
+
+/// A name in an exported case may hold a '#', so a comment starts a line or follows its case.
+std::string_view withoutComment(std::string_view line) {
+    for (size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
+        if (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t' || line[at - 1] == ')') {
+            return line.substr(0, at);
+        }
+    }
+    return line;
 }
 
 } // namespace
@@ -124,6 +134,26 @@ std::string_view takeItem(std::string_view& text) {
 }
 
 std::string_view takeLine(std::string_view& text) { return takeUpTo(text, text.find('\n')); }
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+void readLines(std::string_view text, std::string_view origin,
+               const std::function<void(std::string_view)>& read) {
+    text = withoutByteOrderMark(text);
+    for (size_t number = 1; !text.empty(); ++number) {
+        const auto line = trimmed(withoutComment(takeLine(text)));
+        try {
+            if (!line.empty()) {
+                read(line);
+            }
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}:{}: {}", origin, number, error.what()));
+        }
+    }
+}
 
 std::optional<int64_t> readInteger(std::string_view text) { return readNumber<int64_t>(text); }
 

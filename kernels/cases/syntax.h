@@ -4,6 +4,7 @@
 
 #include "kernels/cases/case.h"
 
+#include <functional>
 #include <span>
 
 namespace opscope {
@@ -18,6 +19,12 @@ std::string_view takeItem(std::string_view& text);
 
 /// Removes the first line and its line end, and returns it.
 std::string_view takeLine(std::string_view& text);
+
+std::string_view withoutByteOrderMark(std::string_view text);
+
+/// Passes on each line that has more than blanks and a comment. An InputError gains `origin:line:`.
+void readLines(std::string_view text, std::string_view origin,
+               const std::function<void(std::string_view)>& read);
 
 std::optional<int64_t> readInteger(std::string_view text);
 std::optional<double> readReal(std::string_view text);

@@ -11,8 +11,7 @@ void buildSoftMax(const Args& args, GraphBuilder& graph) {
     const auto full = times(ne, {1, 1, repeats[0], repeats[1]});
     const double maxBias = args.real("max_bias");
     require(maxBias <= 0 || args.flag("mask"), "max_bias needs mask=1");
-    const auto& maskType = args.type("m_prec");
-    require(maskType == "f32" || maskType == "f16", "m_prec must be f32 or f16");
+    const auto& maskType = args.typeAmong({"f32", "f16"}, "m_prec");
 
     const Node x = graph.input(args.type(), full);
     const Node mask = args.flag("mask") ? graph.input(maskType, ne) : kAbsent;
@@ -61,6 +60,15 @@ Node attentionInput(GraphBuilder& graph, std::string_view type, const Shape& ne,
     return graph.permute(inputOrCorner(graph, type, stored, isView, {1, 2, 1, 1}), axes);
 }
 
+/// Builds before December 2025 insist on spare rows, and later ones ignore them.
+Node attentionMask(GraphBuilder& graph, int64_t cached, int64_t tokens, int64_t sequences) {
+    constexpr int64_t padding = 64;
+    const int64_t rows = (tokens + padding - 1) / padding * padding;
+    const Node mask = graph.input("f16", {cached, rows, 1, sequences}, kMask);
+    graph.touches(mask, graph.denseBytes(mask) / static_cast<double>(rows) * static_cast<double>(tokens));
+    return mask;
+}
+
 void buildFlashAttention(const Args& args, GraphBuilder& graph) {
     const auto& typeK = args.type("type_K");
     const auto& typeV = args.type("type_V");
@@ -76,8 +84,7 @@ void buildFlashAttention(const Args& args, GraphBuilder& graph) {
     const bool isView = args.flag("kv_view");
     const bool isShared = args.flag("v_is_view_of_k");
     const double maxBias = args.real("max_bias");
-    const auto& precision = args.word("prec");
-    require(precision == "f32" || precision == "def", "prec must be f32 or def");
+    const bool isPrecise = args.choice("prec", {"def", "f32"}) == 1;
     require(maxBias <= 0 || args.flag("mask"), "max_bias needs mask=1");
     require(axes[0] == 0, "permute must keep axis 0 in place");
     require(!isShared || (typeK == typeV && sizeV <= sizeK),
@@ -88,15 +95,14 @@ void buildFlashAttention(const Args& args, GraphBuilder& graph) {
     const Node k = attentionInput(graph, typeK, {sizeK, cached, kvHeads, sequences}, axes, isView);
     const Node v =
         isShared ? graph.window(k, neV) : attentionInput(graph, typeV, neV, axes, isView);
-    const Node mask =
-        args.flag("mask") ? graph.input("f16", {cached, tokens, 1, sequences}) : kAbsent;
+    const Node mask = args.flag("mask") ? attentionMask(graph, cached, tokens, sequences) : kAbsent;
     const Node sinks =
         args.flag("sinks") ? graph.input("f32", {heads, 1, 1, 1}, within(10)) : kAbsent;
     graph.op("FLASH_ATTN_EXT", "f32", {sizeV, heads, tokens, sequences}, {q, k, v, mask, sinks},
              {{"scale", 1 / std::sqrt(static_cast<float>(args.count("hsk")))},
               {"max_bias", maxBias},
               {"logit_softcap", args.real("logit_softcap")},
-              {"prec", precision == "f32" ? 10 : 0}});
+              {"prec", isPrecise ? 10 : 0}});
     if (isShared) {
         graph.touches(v, 0);
     }
@@ -117,7 +123,31 @@ void moderniseFlashAttention(Case& opCase) {
     renameKey(opCase, "nr", "nr23");
 }
 
+void buildCausalMask(const Args& args, GraphBuilder& graph) {
+    graph.map("DIAG_MASK_INF", {graph.input(args.type(), args.shape())},
+              {{"n_past", args.integer("n_past", 0)}});
+}
+
+void buildLightningIndexer(const Args& args, GraphBuilder& graph) {
+    const int64_t size = args.count("hsk");
+    const int64_t heads = args.count("nh");
+    const int64_t cached = args.count("kv");
+    const int64_t tokens = args.count("nb");
+    const int64_t streams = args.count("ns");
+    require(streams % args.count("nm") == 0, "ns must be a multiple of nm");
+    graph.op("LIGHTNING_INDEXER", "f32", {cached, tokens, 1, streams},
+             {graph.input("f32", {size, heads, tokens, streams}),
+              graph.input(args.type("type_K"), {size, 1, cached, streams}),
+              graph.input("f32", {heads, tokens, 1, streams}),
+              graph.input("f16", {cached, tokens, 1, args.count("nm")}, kMask)});
+    graph.addFlop({(2 * size + 2) * heads + 1, cached, tokens, streams});
+    graph.tolerate(1e-6);
+}
+
 constexpr OpSpec kOps[] = {
+    {"DIAG_MASK_INF", "type=f32,ne=[10,10,3,2],n_past=5", buildCausalMask},
+    {"LIGHTNING_INDEXER", "hsk=128,nh=64,kv=256,nb=128,ns=?1,nm=?1,type_K=f16",
+     buildLightningIndexer},
     {"SOFT_MAX",
      "type=f32,ne=[10,5,4,3],mask=?0,sinks=?0,m_prec=?f32,nr23=?[1,1],scale=?1.0,max_bias=?0.0,"
      "inplace=?0",
@@ -134,6 +164,10 @@ constexpr OpSpec kOps[] = {
 };
 
 } // namespace
+
+Node softMax(GraphBuilder& graph, Node x) {
+    return graph.map("SOFT_MAX", {x, kAbsent, kAbsent}, {{"scale", 1}, {"max_bias", 0}});
+}
 
 Node rope(GraphBuilder& graph, std::string_view op, Node x, const Rotation& rotation) {
     constexpr int64_t neox = 2, multi = 8, vision = 24, interleaved = 40;

@@ -1,5 +1,7 @@
 #include "kernels/cases/ops/families.h"
 
+#include <cmath>
+
 namespace opscope {
 namespace {
 
@@ -48,6 +50,51 @@ void buildUnary(const Args& args, GraphBuilder& graph) {
                                         {3, 2, 5, 4}, grows ? within(10) : kWide)});
 }
 
+/// The ops that ggml does not count among its unary ops, each on inputs within its domain.
+void buildFunction(const Args& args, GraphBuilder& graph) {
+    const Fill fill = args.op() == "SQRT"  ? between(50, 100)
+                      : args.op() == "LOG" ? between(0.9, 1.1)
+                      : args.op() == "SQR" ? Fill{}
+                                           : within(6.5);
+    graph.map(args.op(), {graph.input(args.type(), args.shape(), fill)});
+}
+
+void buildXielu(const Args& args, GraphBuilder& graph) {
+    const Node x = inputOrCorner(graph, args.type(), args.shape("ne_a"), args.flag("v"), {3, 2, 5, 4});
+    graph.map("XIELU", {x}, {{"alpha_n", 4}, {"alpha_p", 20}, {"beta", 0.5}, {"eps", 1e-7}});
+}
+
+void buildAddScalar(const Args& args, GraphBuilder& graph) {
+    graph.map("ADD1", {graph.input(args.type(), args.shape()), graph.input(args.type(), {1, 1, 1, 1})});
+}
+
+void buildClamp(const Args& args, GraphBuilder& graph) {
+    const Node x = graph.input(args.type(), args.shape());
+    graph.into(x, "CLAMP", {x}, {{"min", args.real("min")}, {"max", args.real("max")}});
+}
+
+void buildLeakyRelu(const Args& args, GraphBuilder& graph) {
+    const Node x = graph.input(args.type(), args.shape("ne_a"));
+    graph.into(x, "LEAKY_RELU", {x}, {{"negative_slope", args.real("negative_slope")}});
+}
+
+void buildFill(const Args& args, GraphBuilder& graph) {
+    const Node x = graph.input(args.typeAmong({"f32", "f16"}), args.shape());
+    graph.map("FILL", {x}, {{"c", args.real("c")}});
+    graph.touches(x, 0);
+}
+
+void buildRange(const Args& args, GraphBuilder& graph) {
+    const auto start = static_cast<float>(args.real("start"));
+    const auto stop = static_cast<float>(args.real("stop"));
+    const auto step = static_cast<float>(args.real("step"));
+    require(stop > start && step > 0 && (stop - start) / step < 0x1p31F,
+            "start must be below stop, and step must cover that in fewer than 2^31 steps");
+    const auto steps = static_cast<int64_t>(std::ceil((stop - start) / step));
+    graph.op("ARANGE", args.typeAmong({"f32"}), {steps, 1, 1, 1}, {},
+             {{"start", start}, {"stop", stop}, {"step", step}});
+}
+
 void moderniseUnary(Case& opCase) { renameKey(opCase, "ne", "ne_a"); }
 
 Node gluInput(const Args& args, GraphBuilder& graph) {
@@ -81,6 +128,13 @@ constexpr OpSpec kOps[] = {
     {"ABS,SGN,NEG,STEP,TANH,ELU,RELU,SIGMOID,GELU,GELU_QUICK,GELU_ERF,SILU,HARDSWISH,HARDSIGMOID,"
      "EXP,EXPM1,SOFTPLUS,FLOOR,CEIL,ROUND,TRUNC",
      "type=f32,ne_a=[128,2,2,2],v=?0", buildUnary, moderniseUnary},
+    {"XIELU", "type=f32,ne_a=[128,2,2,2],v=?0", buildXielu, moderniseUnary},
+    {"SQR,SQRT,LOG,SIN,COS", "type=f32,ne=[10,5,4,3]", buildFunction},
+    {"ADD1", "type=f32,ne=[10,5,4,3]", buildAddScalar},
+    {"CLAMP", "type=f32,ne=[10,5,4,3],min=-0.5,max=0.5", buildClamp},
+    {"LEAKY_RELU", "type=f32,ne_a=[10,5,4,3],negative_slope=0.1", buildLeakyRelu},
+    {"FILL", "type=f32,ne=[10,10,4,3],c=0.0", buildFill},
+    {"ARANGE", "type=f32,start=0.0,stop=10.0,step=1.0", buildRange},
     {kGlus, "type=f32,ne_a=[128,2,2,2],v=?0,swapped=?0", buildGlu},
     {kGlus, "type=f32,ne_a=[128,2,2,2],v=?0,split", buildSplitGlu},
     {"SWIGLU_OAI", "type=f32,ne_a=[128,2,2,2],v=?0,alpha=1.702,limit=7.0", buildSwigluOai},

@@ -8,16 +8,28 @@
 namespace opscope {
 
 std::span<const OpSpec> attentionOps();
+std::span<const OpSpec> convolutionOps();
 std::span<const OpSpec> elementOps();
+std::span<const OpSpec> expertOps();
+std::span<const OpSpec> fusedOps();
+std::span<const OpSpec> imageOps();
 std::span<const OpSpec> matrixOps();
 std::span<const OpSpec> movementOps();
+std::span<const OpSpec> recurrentOps();
 std::span<const OpSpec> rowOps();
+std::span<const OpSpec> trainingOps();
 
 /// Products round their activations to the weights' precision, often 8 bits.
 inline constexpr double kProductNmse = 5e-4;
 
 constexpr Fill between(double low, double high) { return {Fill::Kind::Uniform, low, high}; }
 constexpr Fill within(double limit) { return between(-limit, limit); }
+
+/// Every row holds its own shuffle of distinct numbers, so that sorting it has one answer.
+constexpr Fill shuffled(int64_t length) {
+    return {Fill::Kind::Distinct, 0, static_cast<double>(length)};
+}
+inline constexpr Fill kMask{Fill::Kind::Mask};
 
 /// An input of shape `ne`; if `isView`, the corner of one that is `factors` times as large.
 inline Node inputOrCorner(GraphBuilder& graph, std::string_view type, const Shape& ne, bool isView,
@@ -32,6 +44,13 @@ Node mulMat(GraphBuilder& graph, Node a, Node b);
 Node mulMatId(GraphBuilder& graph, Node experts, Node b, Node ids);
 /// `used` different experts for each token, as the start of a ranking of all of them.
 Node expertIds(GraphBuilder& graph, int64_t experts, int64_t used, int64_t tokens);
+
+Node getRows(GraphBuilder& graph, Node table, Node rows);
+Node setRows(GraphBuilder& graph, Node target, Node rows, Node indices);
+Node softMax(GraphBuilder& graph, Node x);
+Node sumRows(GraphBuilder& graph, Node x);
+/// The convolution of an SSM_CONV case.
+Node ssmConv(const Args& args, GraphBuilder& graph);
 
 struct Rotation {
     int64_t dims = 0;

@@ -2,6 +2,7 @@
 #include "kernels/cases/syntax.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace opscope {
@@ -47,6 +48,19 @@ void buildMulMat(const Args& args, GraphBuilder& graph) {
     }
 }
 
+void buildHadamard(const Args& args, GraphBuilder& graph) {
+    const int64_t k = args.count("k");
+    require(args.count("m") == k && std::has_single_bit(static_cast<uint64_t>(k)),
+            "m and k must be equal, and a power of two");
+    for (const auto* key : {"bs", "per", "k_v", "o", "src_overlap"}) {
+        require(args.isDefault(key), "bs, per, k_v, o and src_overlap must keep their defaults");
+    }
+    const auto repeats = args.shape("nr");
+    const Node a = graph.weight(args.typeAmong({"f32"}, "type_a"), {k, k, 1, 1}, {Fill::Kind::Hadamard});
+    const Node b = graph.input(args.type("type_b"), {k, args.count("n"), repeats[0], repeats[1]});
+    graph.addParam(mulMat(graph, a, b), {"hint", 1});
+}
+
 /// `v=1` was a view of rows twice as long.
 void moderniseMulMat(Case& opCase) {
     const auto* isView = opCase.find("v");
@@ -78,15 +92,50 @@ void buildMulMatId(const Args& args, GraphBuilder& graph) {
     for (int64_t more = args.integer("o", 1, 64) - 1; more > 0; --more) {
         sum = graph.map("ADD", {sum, mulMatId(graph, addExperts(), b, ids)});
     }
+    if (args.knows("mul") && args.flag("mul")) {
+        graph.map("MUL", {sum, graph.input("f32", {1, used, tokens, 1})});
+    }
 }
 
+void buildOutProd(const Args& args, GraphBuilder& graph) {
+    const int64_t m = args.count("m");
+    const int64_t n = args.count("n");
+    const int64_t k = args.count("k");
+    const auto batches = args.shape("bs");
+    const auto all = times(batches, args.shape("nr"));
+    const auto& typeB = args.type("type_b");
+    const Node a = graph.input(args.type("type_a"), {m, k, batches[0], batches[1]});
+    const Node b = args.flag("trans_b")
+                       ? graph.transpose(graph.input(typeB, {k, n, all[0], all[1]}))
+                       : graph.input(typeB, {n, k, all[0], all[1]});
+    graph.op("OUT_PROD", "f32", {m, n, all[0], all[1]}, {a, b});
+    graph.addFlop({2, m, graph.elements(b)});
+    graph.tolerate(kProductNmse);
+}
+
+void buildSolveTriangular(const Args& args, GraphBuilder& graph) {
+    const auto left = args.shape("ne_lhs");
+    const auto right = args.shape("ne_rhs");
+    require(left == Shape{right[1], right[1], right[2], right[3]},
+            "ne_lhs must be [n,n,a,b] where ne_rhs is [k,n,a,b]");
+    const Node a = graph.input(args.typeAmong({"f32"}), left, {Fill::Kind::LowerTriangular});
+    const Node b = graph.input("f32", right);
+    graph.op("SOLVE_TRI", "f32", right, {a, b});
+    graph.addFlop({left[0] + 1, graph.elements(b)});
+}
+
+constexpr std::string_view kMulMatKeys = "type_a=f32,type_b=f32,m=32,n=32,k=32,bs=?[1,1],nr=?[1,1],"
+                                         "per=?[0,1,2,3],k_v=?0,o=?1,src_overlap=?0";
+
 constexpr OpSpec kOps[] = {
-    {"MUL_MAT",
-     "type_a=f32,type_b=f32,m=32,n=32,k=32,bs=?[1,1],nr=?[1,1],per=?[0,1,2,3],k_v=?0,o=?1,"
-     "src_overlap=?0",
-     buildMulMat, moderniseMulMat},
+    {"MUL_MAT", kMulMatKeys, buildMulMat, moderniseMulMat},
+    {"MUL_MAT_HADAMARD", kMulMatKeys, buildHadamard},
     {"MUL_MAT_ID", "type_a=f32,type_b=f32,n_mats=8,n_used=2,b=?0,m=32,n=32,k=32,o=?1",
      buildMulMatId},
+    {"MUL_MAT_ID_FUSION", "type_a=f32,type_b=f32,n_mats=8,n_used=2,b=?0,m=32,n=32,k=32,o=?1,mul=?0",
+     buildMulMatId},
+    {"OUT_PROD", "type_a=f32,type_b=f32,m=32,n=32,k=32,bs=?[1,1],nr=?[1,1],trans_b=?0", buildOutProd},
+    {"SOLVE_TRI", "type=f32,ne_lhs=[10,10,4,3],ne_rhs=[3,10,4,3]", buildSolveTriangular},
 };
 
 } // namespace
