@@ -1,0 +1,119 @@
+#include "db/analysis/support.h"
+
+#include "db/analysis/matching.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace opscope {
+namespace {
+
+bool hasFailed(Status status) { return status != Status::Ok && status != Status::Unsupported; }
+
+int severityOf(Status status) { return hasFailed(status) ? 2 : status == Status::Ok ? 0 : 1; }
+
+/// For each backend, the worst result of each case, in the run's order.
+std::map<std::string_view, std::vector<size_t>> worstResults(const Run& run) {
+    std::map<std::string_view, std::vector<size_t>> worst;
+    std::map<std::string_view, std::unordered_map<std::string_view, size_t>> places;
+    for (size_t index = 0; index < run.results.size(); ++index) {
+        const Result& result = run.results[index];
+        if (!result.key.caseText.ends_with(')')) {
+            continue;
+        }
+        auto& kept = worst[result.key.backend];
+        const auto [place, isNew] =
+            places[result.key.backend].try_emplace(result.key.caseText, kept.size());
+        if (isNew) {
+            kept.push_back(index);
+        } else if (severityOf(result.status) >
+                   severityOf(run.results[kept[place->second]].status)) {
+            kept[place->second] = index;
+        }
+    }
+    return worst;
+}
+
+std::optional<SupportChange::Kind> changeBetween(const Result& before, const Result& after) {
+    using enum SupportChange::Kind;
+    constexpr double growth = 10;
+    constexpr double rounding = 1e-10;
+    if (severityOf(before.status) == severityOf(after.status)) {
+        const bool isLessAccurate = after.status == Status::Ok && before.nmse && after.nmse &&
+                                    *after.nmse > std::max(*before.nmse * growth, rounding);
+        return isLessAccurate ? std::optional(LessAccurate) : std::nullopt;
+    }
+    if (hasFailed(after.status)) {
+        return Broken;
+    }
+    if (hasFailed(before.status)) {
+        return Fixed;
+    }
+    return after.status == Status::Ok ? Gained : Lost;
+}
+
+} // namespace
+
+std::string_view nameOf(Support support) {
+    return std::array{"full", "partial", "none"}[static_cast<size_t>(support)];
+}
+
+std::string_view nameOf(SupportChange::Kind kind) {
+    return std::array{"lost support", "now fails", "less accurate", "gained support",
+                      "fixed"}[static_cast<size_t>(kind)];
+}
+
+std::optional<Support> SupportCell::support() const {
+    if (results.empty()) {
+        return std::nullopt;
+    }
+    return working == results.size() ? Support::Full
+           : working > 0             ? Support::Partial
+                                     : Support::None;
+}
+
+SupportMatrix supportMatrix(std::span<const Run> runs) {
+    std::vector<const Run*> pointers;
+    for (const Run& run : runs) {
+        pointers.push_back(&run);
+    }
+    return supportMatrix(pointers);
+}
+
+SupportMatrix supportMatrix(std::span<const Run* const> runs) {
+    SupportMatrix matrix;
+    std::map<std::string_view, std::vector<SupportCell>> rows;
+    for (size_t run = 0; run < runs.size(); ++run) {
+        for (const auto& [backend, indices] : worstResults(*runs[run])) {
+            matrix.columns.push_back({run, std::string(backend)});
+            for (const size_t index : indices) {
+                const Result& result = runs[run]->results[index];
+                const std::string_view text = result.key.caseText;
+                auto& cells = rows[text.substr(0, text.find('('))];
+                cells.resize(matrix.columns.size());
+                cells.back().results.push_back(index);
+                cells.back().working += result.status == Status::Ok ? 1 : 0;
+                cells.back().failed += hasFailed(result.status) ? 1 : 0;
+            }
+        }
+    }
+    for (auto& [op, cells] : rows) {
+        cells.resize(matrix.columns.size());
+        matrix.rows.push_back({std::string(op), std::move(cells)});
+    }
+    return matrix;
+}
+
+std::vector<SupportChange> supportChanges(const Run& before, const Run& after) {
+    std::vector<SupportChange> changes;
+    for (const auto& [first, second] : matchResults(before, after).pairs) {
+        if (const auto kind = changeBetween(before.results[first], after.results[second])) {
+            changes.push_back({*kind, first, second});
+        }
+    }
+    std::ranges::stable_sort(changes, {}, &SupportChange::kind);
+    return changes;
+}
+
+} // namespace opscope
