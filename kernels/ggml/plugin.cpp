@@ -1,0 +1,42 @@
+// The plugin that drives a user's llama.cpp or ggml build.
+
+#include "kernels/ggml/prepared_job.h"
+
+namespace opscope::ggml {
+namespace {
+
+const OpscopeHost* theHost = nullptr;
+
+PreparedJob& jobOf(void* prepared) { return *static_cast<PreparedJob*>(prepared); }
+
+const OpscopePlugin plugin{
+    .abiVersion = OPSCOPE_ABI_VERSION,
+    .open =
+        [](const OpscopeHost* host, const OpscopeOpen* request, OpscopeDevice* opened) {
+            theHost = host;
+            return guarded(*host, [&] {
+                auto* device = new Device(*host, *request);
+                *opened = {device, device->isCpu(), device->cacheBytes()};
+            });
+        },
+    .prepare =
+        [](void* device, const OpscopeJob* job, void** prepared) {
+            return guarded(*theHost, [&] {
+                *prepared = new PreparedJob(*static_cast<Device*>(device), *job);
+            });
+        },
+    .stage =
+        [](void* prepared, int32_t firstCopy, int32_t repetitions) {
+            return guarded(*theHost, [&] { jobOf(prepared).stage(firstCopy, repetitions); });
+        },
+    .run = [](void* prepared, int32_t,
+              int32_t) { return guarded(*theHost, [&] { jobOf(prepared).run(); }); },
+    .readBack =
+        [](void* prepared) { return guarded(*theHost, [&] { jobOf(prepared).readBack(); }); },
+    .release = [](void* prepared) { delete &jobOf(prepared); },
+};
+
+} // namespace
+} // namespace opscope::ggml
+
+const OpscopePlugin* opscopePlugin() { return &opscope::ggml::plugin; }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+namespace opscope {
+
+/// One spelling per device: `CUDA0` and `cuda:0` are `cuda`, and `Vulkan1` is `vulkan:1`.
+inline std::string canonicalBackend(std::string name) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const size_t digits = name.find_last_not_of("0123456789") + 1;
+    if (digits == 0 || digits == name.size()) {
+        return name;
+    }
+    const auto index = name.substr(digits);
+    name.resize(name[digits - 1] == ':' ? digits - 1 : digits);
+    return index == "0" ? name : name + ":" + index;
+}
+
+} // namespace opscope
