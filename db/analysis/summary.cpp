@@ -2,6 +2,7 @@
 
 #include "db/analysis/differences.h"
 #include "db/analysis/groups.h"
+#include "db/analysis/patterns.h"
 
 #include <algorithm>
 #include <array>
@@ -82,6 +83,7 @@ Summary summarise(const Comparison& comparison) {
         ++summary.counts[verdict.verdict];
     }
     summary.headline = headlineOf(comparison, summary.counts);
+    summary.findings = patternFindings(comparison);
     summary.differences = differencesBetween(comparison.before, comparison.after);
     summary.warnings = warningsOf(comparison, summary);
     summary.groups = groupsOf(comparison);

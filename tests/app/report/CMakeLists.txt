@@ -1,0 +1,1 @@
+opscope_tests(report_tests opscope_report nlohmann_json::nlohmann_json tinyxml2)

@@ -1,0 +1,1 @@
+opscope_tests(analysis_tests opscope_analysis)
