@@ -17,17 +17,6 @@ constexpr size_t mostSeries = 6;
 constexpr size_t mostPoints = 2000;
 constexpr size_t legendWidth = 70;
 
-/// Positive, and small enough for the arithmetic of an axis.
-bool drawable(std::optional<double> value) { return value > 1e-30 && value < 1e30; }
-
-Series nthSeries(size_t n, std::string_view name, Series::Kind kind = Series::Kind::Line) {
-    constexpr std::array symbols{Symbol::Circle, Symbol::Square, Symbol::Triangle, Symbol::Diamond};
-    return {.name = elided(name, legendWidth),
-            .kind = kind,
-            .hue = static_cast<int>(n),
-            .symbol = symbols[n % symbols.size()]};
-}
-
 void addUnlessEmpty(Chart& chart, Series series) {
     if (!series.points.empty()) {
         chart.series.push_back(std::move(series));
@@ -70,6 +59,16 @@ void fitLogarithmicY(Chart& chart, std::string title, const TickText& text = {})
 }
 
 } // namespace
+
+bool drawable(std::optional<double> value) { return value > 1e-30 && value < 1e30; }
+
+Series nthSeries(size_t n, std::string_view name, Series::Kind kind) {
+    constexpr std::array symbols{Symbol::Circle, Symbol::Square, Symbol::Triangle, Symbol::Diamond};
+    return {.name = elided(name, legendWidth),
+            .kind = kind,
+            .hue = static_cast<int>(n),
+            .symbol = symbols[n % symbols.size()]};
+}
 
 std::string colourOf(const Series& series) {
     constexpr std::array hues{"#2f7ed8", "#e08a00", "#9063cd", "#0fa3a3",

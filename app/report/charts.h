@@ -8,6 +8,11 @@
 
 namespace opscope {
 
+/// Positive, and small enough for the arithmetic of an axis.
+bool drawable(std::optional<double> value);
+/// With the nth colour and symbol, and no points yet.
+Series nthSeries(size_t n, std::string_view name, Series::Kind kind = Series::Kind::Line);
+
 /// How many cases changed by how much, stacked by verdict. x is log2 of the ratio, and its ticks
 /// read as changes.
 Chart ratioHistogram(const Comparison& comparison);
