@@ -11,7 +11,7 @@ namespace opscope {
 class Reference {
 public:
     /// `inputs` has an entry per tensor, read for inputs only and not after this call.
-    /// Null where some op of the graph has no reference.
+    /// Null where some op of the graph has no reference, or one that would take many seconds.
     static std::unique_ptr<Reference> compute(const Graph& graph,
                                               std::span<const std::byte* const> inputs);
     virtual ~Reference() = default;
