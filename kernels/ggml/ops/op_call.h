@@ -5,6 +5,8 @@
 #include "kernels/ggml/library.h"
 #include "kernels/plugin/tensor_access.h"
 
+#include <utility>
+
 namespace opscope::ggml {
 
 struct OpCall {
@@ -18,24 +20,66 @@ struct OpCall {
         return slot < node.sourceCount && node.sources[slot] >= 0 ? built[node.sources[slot]]
                                                                   : nullptr;
     }
+    /// Zero where the parameter is absent.
     template <class T>
     T param(std::string_view name, size_t index = 0) const {
         const auto values = paramValues(node, name);
         return static_cast<T>(index < values.size() ? values[index] : 0);
     }
-    /// Calls `function(context, arguments...)`.
+    int integer(std::string_view name, size_t index = 0) const { return param<int>(name, index); }
+    float real(std::string_view name) const { return param<float>(name); }
+
+    /// Calls `function(context, arguments...)`, which must take exactly these types. If the build
+    /// lacks the function or refuses the arguments, the case is unsupported.
     template <class... Arguments>
     Tensor* make(const std::string& function, Arguments... arguments) const {
-        return library.call<Tensor*>(function.c_str(), context, arguments...);
+        using Function = Tensor* (*)(Context*, Arguments...);
+        const auto target = reinterpret_cast<Function>(library.require(function.c_str()));
+        Tensor* result = nullptr;
+        auto call = [&] { result = target(context, arguments...); };
+        attempt(function, [](void* erased) { (*static_cast<decltype(call)*>(erased))(); }, &call);
+        return result;
     }
-    /// The same, through the function's `_inplace` twin if the node works in place.
-    template <class... Arguments>
-    Tensor* makeMaybeInPlace(const std::string& function, Arguments... arguments) const {
-        return make(node.viewOf >= 0 ? function + "_inplace" : function, arguments...);
+
+    /// The same with the node's first `Sources` sources before the arguments.
+    template <int Sources, class... Arguments>
+    Tensor* makeFrom(const std::string& function, Arguments... arguments) const {
+        return [&]<int... Slots>(std::integer_sequence<int, Slots...>) {
+            return make(function, source(Slots)..., arguments...);
+        }(std::make_integer_sequence<int, Sources>());
     }
+
+    /// The same through the function that is named after the op.
+    template <int Sources, class... Arguments>
+    Tensor* apply(Arguments... arguments) const {
+        return makeFrom<Sources>(orInPlace(namesake()), arguments...);
+    }
+
+    /// `ggml_soft_max` for SOFT_MAX.
+    std::string namesake() const;
+    /// The function's `_inplace` twin if the node works in place.
+    std::string orInPlace(const std::string& function) const;
+    /// A tensor like the node, for functions that take their result's shape from one.
+    Tensor* likeResult() const { return library.newTensor(context, node.type, node.ne); }
+
+    /// Some features changed no function's name. `witness` is the first function that came later.
+    bool has(const char* witness) const { return library.find(witness) != nullptr; }
+    void needs(const char* witness, std::string_view feature) const;
+
+private:
+    static void attempt(const std::string& function, void (*call)(void*), void* argument);
 };
 
 /// An op that the plugin or the build lacks makes the case unsupported.
 Tensor* buildOp(const OpCall& call);
+
+struct OpBuilder {
+    std::string_view ops; ///< Separated by spaces.
+    Tensor* (*build)(const OpCall& c);
+};
+
+std::span<const OpBuilder> basicBuilders();
+std::span<const OpBuilder> imageBuilders();
+std::span<const OpBuilder> sequenceBuilders();
 
 } // namespace opscope::ggml
