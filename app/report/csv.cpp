@@ -1,4 +1,6 @@
 #include "app/report/fields.h"
+#include "app/report/peer_fields.h"
+#include "app/report/support.h"
 #include "app/report/text.h"
 #include "app/report/writers.h"
 
@@ -15,7 +17,10 @@ class CsvRow final : public Fields {
 public:
     enum class Part { Names, Values };
 
-    explicit CsvRow(Part part = Part::Values) : m_part(part) {}
+    enum class Quote { WhereNeeded, Always };
+
+    explicit CsvRow(Part part = Part::Values, Quote quote = Quote::WhereNeeded)
+        : m_part(part), m_quote(quote) {}
 
     void text(std::string_view name, std::string_view value) override {
         std::string safe = printable(m_part == Part::Names ? name : value);
@@ -26,7 +31,7 @@ public:
             safe.insert(0, "'");
         }
         // Some spreadsheets split at semicolons.
-        if (safe.find_first_of(",;\"") == std::string::npos) {
+        if (m_quote == Quote::WhereNeeded && safe.find_first_of(",;\"") == std::string::npos) {
             m_line += safe;
         } else {
             m_line += '"';
@@ -65,6 +70,7 @@ public:
 
 private:
     Part m_part;
+    Quote m_quote;
     std::string m_line;
 };
 
@@ -109,6 +115,22 @@ void writeCsv(std::ostream& stream, std::span<const Run> runs) {
     for (const Run& run : runs) {
         for (const Result& result : run.results) {
             write(run, result);
+        }
+    }
+}
+
+void writePeerCsv(std::ostream& stream, std::span<const Run> runs) {
+    CsvRow row(CsvRow::Part::Names, CsvRow::Quote::Always);
+    putPeerSupport(row, {}, {});
+    row.end(stream);
+    const SupportMatrix matrix = supportMatrix(runs);
+    for (size_t column = 0; column < matrix.columns.size(); ++column) {
+        for (const SupportRow& op : matrix.rows) {
+            for (const size_t index : op.cells[column].results) {
+                const Result& result = runs[matrix.columns[column].run].results[index];
+                putPeerSupport(row, withDefaults(parseCase(result.key.caseText)), result);
+                row.end(stream);
+            }
         }
     }
 }
