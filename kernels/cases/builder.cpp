@@ -220,7 +220,9 @@ Tensor GraphBuilder::alias(Node source, std::string_view name) const {
 }
 
 Node GraphBuilder::add(Tensor tensor, Params params) {
-    tensor.bytes = extentOf(tensor);
+    const bool isEmptyView =
+        m_allowsEmptyViews && tensor.isView() && std::ranges::min(tensor.ne) == 0;
+    tensor.bytes = isEmptyView ? 0 : extentOf(tensor);
     if (tensor.viewOf != kAbsent) {
         const uint64_t room = at(tensor.viewOf).bytes;
         require(tensor.bytes <= room && tensor.viewOffset <= room - tensor.bytes,

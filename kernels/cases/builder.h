@@ -38,6 +38,8 @@ public:
     Node view(Node source, const Shape& ne, const Strides& nb, uint64_t offset = 0);
     /// A view that keeps its source's strides.
     Node window(Node source, const Shape& ne, uint64_t offset = 0);
+    /// For the few cases that test an op on nothing. Any other empty tensor is a mistake.
+    void allowEmptyViews() { m_allowsEmptyViews = true; }
     /// Axis i becomes axis `axes[i]`. Returns `source` where that changes nothing.
     Node permute(Node source, const Shape& axes);
     Node transpose(Node source);
@@ -77,6 +79,7 @@ private:
     Node add(Tensor tensor, Params params = {});
 
     Graph m_graph;
+    bool m_allowsEmptyViews = false;
     std::vector<std::pair<Node, double>> m_touched;
 };
 

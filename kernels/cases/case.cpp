@@ -56,7 +56,8 @@ void arrange(Case& opCase, const OpForm& form, Optional optional) {
     auto& params = opCase.params;
     auto next = params.begin();
     for (const auto& key : form.keys) {
-        const bool isAlwaysShown = !key.isOptional || optional == Optional::WriteOut;
+        const bool isAlwaysShown =
+            optional == Optional::WriteOut ? !key.isOptionalEverywhere : !key.isOptional;
         const auto given = std::find_if(next, params.end(),
                                         [&](const auto& param) { return param.first == key.name; });
         if (given == params.end()) {

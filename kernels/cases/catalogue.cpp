@@ -29,8 +29,11 @@ Key::Kind kindOf(std::string_view fallback) {
 std::vector<Key> readKeys(std::string_view text) {
     std::vector<Key> keys;
     for (auto& [name, value] : splitCase("OP(" + std::string(text) + ")").params) {
-        Key key{.name = name, .isOptional = value.starts_with('?')};
-        key.fallback = value.substr(key.isOptional ? 1 : 0);
+        const size_t marks = std::ranges::count(value, '?');
+        Key key{.name = name,
+                .fallback = value.substr(marks),
+                .isOptional = marks > 0,
+                .isOptionalEverywhere = marks > 1};
         key.kind = kindOf(key.fallback);
         if (key.kind == Key::Kind::Real) {
             key.fallback = spellReal(*readReal(key.fallback));

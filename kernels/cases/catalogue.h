@@ -14,7 +14,8 @@ struct OpSpec {
     /// Ops that differ in nothing but their name share a description: "ADD,SUB".
     std::string_view names;
     /// `key=default,...` in the order of test-backend-ops. `key=?default` is optional: a canonical
-    /// case leaves it out at that value. The default's spelling gives the key's kind.
+    /// case leaves it out at that value. `key=??default` is one that test-backend-ops leaves out
+    /// then too. The default's spelling gives the key's kind.
     std::string_view keys;
     /// Adds the tensors, and sets the FLOP count and the tolerance where they apply.
     void (*build)(const Args& args, GraphBuilder& graph) = nullptr;
@@ -29,6 +30,7 @@ struct Key {
     std::string fallback;
     Kind kind = Kind::Word;
     bool isOptional = false;
+    bool isOptionalEverywhere = false;
 };
 
 /// An OpSpec for one name, with its keys read.

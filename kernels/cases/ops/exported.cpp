@@ -212,7 +212,7 @@ void buildExported(const Args& args, GraphBuilder& graph) {
 } // namespace
 
 const OpSpec& exportedSpec() {
-    static constexpr OpSpec spec{"", "name=?,type=f32,ne=[1,1,1,1],op_params=[],sources",
+    static constexpr OpSpec spec{"", "name=??,type=f32,ne=[1,1,1,1],op_params=[],sources",
                                  buildExported};
     return spec;
 }

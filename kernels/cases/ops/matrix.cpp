@@ -56,7 +56,8 @@ void buildHadamard(const Args& args, GraphBuilder& graph) {
         require(args.isDefault(key), "bs, per, k_v, o and src_overlap must keep their defaults");
     }
     const auto repeats = args.shape("nr");
-    const Node a = graph.weight(args.typeAmong({"f32"}, "type_a"), {k, k, 1, 1}, {Fill::Kind::Hadamard});
+    const Node a =
+        graph.weight(args.typeAmong({"f32"}, "type_a"), {k, k, 1, 1}, {Fill::Kind::Hadamard});
     const Node b = graph.input(args.type("type_b"), {k, args.count("n"), repeats[0], repeats[1]});
     graph.addParam(mulMat(graph, a, b), {"hint", 1});
 }
@@ -130,11 +131,12 @@ constexpr std::string_view kMulMatKeys = "type_a=f32,type_b=f32,m=32,n=32,k=32,b
 constexpr OpSpec kOps[] = {
     {"MUL_MAT", kMulMatKeys, buildMulMat, moderniseMulMat},
     {"MUL_MAT_HADAMARD", kMulMatKeys, buildHadamard},
-    {"MUL_MAT_ID", "type_a=f32,type_b=f32,n_mats=8,n_used=2,b=?0,m=32,n=32,k=32,o=?1",
+    {"MUL_MAT_ID", "type_a=f32,type_b=f32,n_mats=8,n_used=2,b=?0,m=32,n=32,k=32,o=??1",
      buildMulMatId},
     {"MUL_MAT_ID_FUSION", "type_a=f32,type_b=f32,n_mats=8,n_used=2,b=?0,m=32,n=32,k=32,o=?1,mul=?0",
      buildMulMatId},
-    {"OUT_PROD", "type_a=f32,type_b=f32,m=32,n=32,k=32,bs=?[1,1],nr=?[1,1],trans_b=?0", buildOutProd},
+    {"OUT_PROD", "type_a=f32,type_b=f32,m=32,n=32,k=32,bs=?[1,1],nr=?[1,1],trans_b=?0",
+     buildOutProd},
     {"SOLVE_TRI", "type=f32,ne_lhs=[10,10,4,3],ne_rhs=[3,10,4,3]", buildSolveTriangular},
 };
 

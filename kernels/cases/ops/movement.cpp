@@ -19,9 +19,11 @@ void buildGetRows(const Args& args, GraphBuilder& graph) {
 void moderniseGetRows(Case& opCase) { renameKey(opCase, "b", "be1"); }
 
 /// Two correct quantisers may round one value differently: allow one step of error in the tensor.
-double copyTolerance(std::string_view from, std::string_view to, int64_t elements, double otherwise) {
+double copyTolerance(std::string_view from, std::string_view to, int64_t elements,
+                     double otherwise) {
     constexpr std::pair<std::string_view, double> stepsToLimit[] = {
-        {"q2_0", 2}, {"iq4_nl", 4}, {"q4_0", 8}, {"q4_1", 8}, {"q5_0", 16}, {"q5_1", 16}, {"q8_0", 64}};
+        {"q2_0", 2},  {"iq4_nl", 4}, {"q4_0", 8}, {"q4_1", 8},
+        {"q5_0", 16}, {"q5_1", 16},  {"q8_0", 64}};
     if (from == to) {
         return 0;
     }
@@ -66,9 +68,10 @@ void buildSetRows(const Args& args, GraphBuilder& graph) {
     const auto& to = args.type("type_dst");
     const Node target = graph.input(to, full);
     Node rows = graph.input(from, {ne[0], count, full[2], full[3]});
-    Node indices = graph.indices({count, ne[2], ne[3], 1}, ne[1], Fill::Kind::Distinct,
-                                 args.type("type_idx"));
+    Node indices =
+        graph.indices({count, ne[2], ne[3], 1}, ne[1], Fill::Kind::Distinct, args.type("type_idx"));
     if (args.flag("v")) {
+        graph.allowEmptyViews();
         rows = graph.window(rows, {ne[0], count / 2, full[2], full[3]});
         indices = graph.window(indices, {count / 2, ne[2], ne[3], 1});
     }
@@ -165,8 +168,10 @@ void buildRoll(const Args& args, GraphBuilder& graph) {
     };
     // test-backend-ops calls the last two shift3 and shift4.
     graph.map("ROLL", {x},
-              {{"shift0", shift("shift0", 0)}, {"shift1", shift("shift1", 1)},
-               {"shift2", shift("shift3", 2)}, {"shift3", shift("shift4", 3)}});
+              {{"shift0", shift("shift0", 0)},
+               {"shift1", shift("shift1", 1)},
+               {"shift2", shift("shift3", 2)},
+               {"shift3", shift("shift4", 3)}});
 }
 
 void buildDiagonal(const Args& args, GraphBuilder& graph) {
@@ -184,7 +189,7 @@ void buildTriangle(const Args& args, GraphBuilder& graph) {
 constexpr OpSpec kOps[] = {
     {"SET_ROWS", "type_src=f32,type_dst=f32,type_idx=i64,ne=[32,8,1,1],nr23=?[1,1],r=2,v=?0",
      buildSetRows, moderniseSetRows},
-    {"DUP", "type=f32,ne=[10,10,20,1],permute=?[0,0,0,0]", buildDuplicate},
+    {"DUP", "type=f32,ne=[10,10,20,1],permute=??[0,0,0,0]", buildDuplicate},
     {"CONT", "type=f32,ne=[10,10,10,1],use_view_slice=?0,permute=?[0,0,0,0]", buildContiguous},
     {"REPEAT", "type=f32,ne=[10,5,4,3],nr=[2,2,2,2]", buildRepeat},
     {"CONCAT", "type=f32,ne_a=[10,5,5,5],ne_b_d=5,dim=2,v=?0", buildConcat},
@@ -195,8 +200,8 @@ constexpr OpSpec kOps[] = {
     {"TRI", "type=f32,ne=[10,10,4,3],tri_type=0", buildTriangle},
     {"GET_ROWS", "type=f32,n=10,m=5,r=3,be1=?1,be2=?1,v=?0", buildGetRows, moderniseGetRows},
     {"CPY",
-     "type_src=f32,type_dst=f32,ne_src=[10,10,10,1],ne_dst=?[-1,-1,-1,-1],permute_src=?[0,0,0,0],"
-     "permute_dst=?[0,0,0,0],_src_transpose=?0,dst_alloc=?[0,0,0,0]",
+     "type_src=f32,type_dst=f32,ne_src=[10,10,10,1],ne_dst=??[-1,-1,-1,-1],permute_src=?[0,0,0,0],"
+     "permute_dst=?[0,0,0,0],_src_transpose=?0,dst_alloc=??[0,0,0,0]",
      buildCopy, moderniseCopy},
 };
 

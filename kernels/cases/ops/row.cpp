@@ -11,9 +11,10 @@ constexpr Fill kOffCentre = between(-0.9, 1.1);
 void buildNorm(const Args& args, GraphBuilder& graph) {
     const auto ne = args.shape();
     const Fill fill = args.op() == "RMS_NORM" ? within(10) : Fill{};
-    Node x = args.knows("noncontig_rows") && args.flag("noncontig_rows")
-                 ? graph.permute(graph.input(args.type(), {ne[1], ne[0], ne[2], ne[3]}), {1, 0, 2, 3})
-                 : graph.input(args.type(), ne, fill);
+    Node x =
+        args.knows("noncontig_rows") && args.flag("noncontig_rows")
+            ? graph.permute(graph.input(args.type(), {ne[1], ne[0], ne[2], ne[3]}), {1, 0, 2, 3})
+            : graph.input(args.type(), ne, fill);
     if (args.flag("v")) {
         x = graph.window(x, {ne[0] / 2, ne[1] / 2, ne[2] / 2, ne[3] / 2});
     }
@@ -36,7 +37,8 @@ void buildSumRows(const Args& args, GraphBuilder& graph) {
     Node x = graph.input(args.type(), ne);
     if (args.flag("slice")) {
         const auto nb = graph.nb(x);
-        x = graph.view(x, {ne[0], ne[1], ne[2] / 2, ne[3] - 1}, {0, nb[1], 2 * nb[2], nb[3]}, nb[3]);
+        x = graph.view(x, {ne[0], ne[1], ne[2] / 2, ne[3] - 1}, {0, nb[1], 2 * nb[2], nb[3]},
+                       nb[3]);
     }
     sumRows(graph, args.flag("permute") ? graph.permute(x, {0, 2, 3, 1}) : x);
 }
@@ -54,7 +56,8 @@ Node argMax(const Args& args, GraphBuilder& graph) {
     const auto ne = args.shape();
     require(ne[2] == 1 && ne[3] == 1, "ne must be a matrix");
     graph.tolerate(0);
-    return graph.op("ARGMAX", "i32", {ne[1], 1, 1, 1}, {graph.input(args.type(), ne, shuffled(ne[0]))});
+    return graph.op("ARGMAX", "i32", {ne[1], 1, 1, 1},
+                    {graph.input(args.type(), ne, shuffled(ne[0]))});
 }
 
 void buildArgMax(const Args& args, GraphBuilder& graph) { argMax(args, graph); }
@@ -94,7 +97,7 @@ constexpr OpSpec kOps[] = {
     {"NORM", "type=f32,ne=[64,5,4,3],v=?0,eps=0.000001,noncontig_rows=?0", buildNorm},
     {"L2_NORM", "type=f32,ne=[64,5,4,3],eps=0.0,v=?0,noncontig_rows=?0", buildNorm},
     {"GROUP_NORM", "type=f32,ne=[64,64,320,1],num_groups=32,eps=0.000001", buildGroupNorm},
-    {"SUM", "type=f32,ne=[10,5,4,3],permute=?[0,0,0,0]", buildSum},
+    {"SUM", "type=f32,ne=[10,5,4,3],permute=??[0,0,0,0]", buildSum},
     {"SUM_ROWS", "type=f32,ne=[10,5,4,3],permute=?0,slice=?0", buildSumRows},
     {"MEAN", "type=f32,ne=[10,5,4,3]", buildMean},
     {"CUMSUM", "type=f32,ne=[10,5,4,3]", buildRunningSum},

@@ -1,0 +1,1 @@
+opscope_tests(cases_tests opscope_cases)
