@@ -36,7 +36,7 @@ Paragraph headline(const Run& run, const SharedKey& shared) {
 void addResults(Sections& sections, const Run& run, std::string title) {
     const SharedKey shared = sharedKeyOf(run.results);
     const std::vector<Sweep> sweeps = sweepsOf(run);
-    const TableSource results = without(resultTable(run), shared.columns);
+    const TableSource results = without(resultTable(run, sweeps), shared.columns);
     const TableSource alike = without(results, {"Status"});
     std::map<Tone, std::vector<size_t>> rows;
     for (size_t i = 0; i < run.results.size(); ++i) {

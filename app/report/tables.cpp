@@ -34,10 +34,13 @@ public:
     }
 
     void addInterval(const std::function<std::optional<Interval>(size_t row)>& intervalAt) {
-        add({"Interval", Number, "The confidence interval of the change; sorts by width"}, [=](size_t row) {
-            const auto interval = intervalAt(row);
-            return interval ? Cell{intervalText(interval), interval->high / interval->low, Tone::Muted} : Cell{};
-        });
+        add({"Interval", Number, "The confidence interval of the change; sorts by width"},
+            [=](size_t row) {
+                const auto interval = intervalAt(row);
+                return interval ? Cell{intervalText(interval), interval->high / interval->low,
+                                       Tone::Muted}
+                                : Cell{};
+            });
     }
 
     TableSource finish(size_t rows) {
@@ -71,9 +74,9 @@ Cell errorCell(const Run& run, const Result& result) {
 }
 
 /// For each result, its speed-up over the same case on the fewest threads.
-std::vector<std::optional<double>> speedupsOf(const Run& run) {
+std::vector<std::optional<double>> speedupsOf(const Run& run, std::span<const Sweep> sweeps) {
     std::vector<std::optional<double>> speedups(run.results.size());
-    for (const Sweep& sweep : sweepsOf(run)) {
+    for (const Sweep& sweep : sweeps) {
         for (const SweepPoint& point : std::span(sweep.points).subspan(1)) {
             speedups[point.result] = point.speedup;
         }
@@ -145,9 +148,12 @@ TableSource unmatchedTable(const Comparison& comparison) {
     return table.finish(unmatched.size());
 }
 
-TableSource resultTable(const Run& run) {
+TableSource resultTable(const Run& run) { return resultTable(run, sweepsOf(run)); }
+
+TableSource resultTable(const Run& run, std::span<const Sweep> sweeps) {
     const Run* r = &run;
-    const auto speedups = std::make_shared<std::vector<std::optional<double>>>(speedupsOf(run));
+    const auto speedups =
+        std::make_shared<std::vector<std::optional<double>>>(speedupsOf(run, sweeps));
     SourceBuilder table;
     const auto addRate = [&](Column column, std::optional<double> (*rate)(const Result&)) {
         table.add(std::move(column), [=](size_t row) {
@@ -164,8 +170,10 @@ TableSource resultTable(const Run& run) {
               [=](size_t row) { return numberCell(r->results[row].timeUs, timeText); });
     table.add({"Deviation", Number, "The standard deviation that the imported file gave"},
               [=](size_t row) { return numberCell(r->results[row].stddevUs, timeText); });
-    addRate(withBar({"GFLOPS", Number, "Billions of floating-point operations a second"}), gflopsOf);
-    addRate(withBar({"GB/s", Number, "Billions of bytes read and written a second"}), gigabytesPerSecondOf);
+    addRate(withBar({"GFLOPS", Number, "Billions of floating-point operations a second"}),
+            gflopsOf);
+    addRate(withBar({"GB/s", Number, "Billions of bytes read and written a second"}),
+            gigabytesPerSecondOf);
     addRate(withBar({"Tokens/s", Number, "Tokens a second"}), tokensPerSecondOf);
     table.add({"Speed-up", Number, "Over the same case on the fewest threads"},
               [=](size_t row) { return numberCell((*speedups)[row], factorText); });
@@ -190,8 +198,9 @@ TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis,
     };
     table.add({"Loop", Code, "Its function, and its number in the profile"},
               [=](size_t row) { return Cell{a->loops[row].title}; });
-    addMeasured(withBar({"Slowest", Number, "The slowest thread's time, which the program waits for"}),
-                [](auto& p) { return numberCell(p.measured.maxThreadSeconds, secondsText); });
+    addMeasured(
+        withBar({"Slowest", Number, "The slowest thread's time, which the program waits for"}),
+        [](auto& p) { return numberCell(p.measured.maxThreadSeconds, secondsText); });
     addMeasured(withBar({"Coverage", Number, "Share of all sampled time, without nested loops"}),
                 [](auto& p) { return numberCell(p.measured.coverage, percentText); });
     addMeasured({"Active", Number, "Threads that ran the loop"},
@@ -219,28 +228,37 @@ TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis,
               [=](size_t row) { return Cell{record(row).level}; });
     table.add({"Source", Text, "File and lines"},
               [=](size_t row) { return Cell{record(row).source}; });
-    table.add(asDetail({"Function", Code, "Its full name"}), [=](size_t row) { return Cell{record(row).function}; });
+    table.add(asDetail({"Function", Code, "Its full name"}),
+              [=](size_t row) { return Cell{record(row).function}; });
     addMeasured(asDetail({"Speed-up", Number, "Of the slowest thread, over the fewest threads"}),
-        [](auto& p) { return numberCell(p.speedup, factorText); });
+                [](auto& p) { return numberCell(p.speedup, factorText); });
     addMeasured(asDetail({"With nested", Number, "Coverage, nested loops included"}),
-        [](auto& p) { return numberCell(p.measured.inclusiveCoverage, percentText); });
+                [](auto& p) { return numberCell(p.measured.inclusiveCoverage, percentText); });
     addMeasured(asDetail({"Of wall", Number, "The slowest thread's time as a share of wall time"}),
-        [](auto& p) { return numberCell(p.measured.maxThreadShareOfWall, percentText); });
+                [](auto& p) { return numberCell(p.measured.maxThreadShareOfWall, percentText); });
     addMeasured(asDetail({"Reported GFLOPS", Number, "As the imported table gave them"}),
-        [](auto& p) { return numberCell(p.measured.reportedGflops, numberText); });
-    const auto addStatic = [&](const char* title, const char* help, std::optional<double> Loop::* member, std::string (*text)(std::optional<double>)) {
-        table.add(asDetail({title, Number, help}), [=](size_t row) { return numberCell(record(row).*member, text); });
+                [](auto& p) { return numberCell(p.measured.reportedGflops, numberText); });
+    const auto addStatic = [&](const char* title, const char* help,
+                               std::optional<double> Loop::* member,
+                               std::string (*text)(std::optional<double>)) {
+        table.add(asDetail({title, Number, help}),
+                  [=](size_t row) { return numberCell(record(row).*member, text); });
     };
     addStatic("Vector use", "Bits used ÷ the widest register", &Loop::vectorLengthUse, percentText);
-    addStatic("If no scalar integer", "Modelled speed-up, with data in L1", &Loop::speedupIfNoScalarInteger, factorText);
-    addStatic("If FP vectorised", "Modelled speed-up, with data in L1", &Loop::speedupIfFpVectorized, factorText);
-    addStatic("If fully vectorised", "Modelled speed-up, with data in L1", &Loop::speedupIfFullyVectorized, factorText);
+    addStatic("If no scalar integer", "Modelled speed-up, with data in L1",
+              &Loop::speedupIfNoScalarInteger, factorText);
+    addStatic("If FP vectorised", "Modelled speed-up, with data in L1",
+              &Loop::speedupIfFpVectorized, factorText);
+    addStatic("If fully vectorised", "Modelled speed-up, with data in L1",
+              &Loop::speedupIfFullyVectorized, factorText);
     addStatic("Stride 0", "Memory streams at a fixed address", &Loop::stride0, twoPlaces);
     addStatic("Stride 1", "Contiguous memory streams", &Loop::stride1, twoPlaces);
     addStatic("Stride n", "Memory streams with a constant step", &Loop::strideN, twoPlaces);
     addStatic("Stride unknown", "Unresolved memory streams", &Loop::strideUnknown, twoPlaces);
-    addStatic("Indirect", "Memory streams indexed by loaded data", &Loop::strideIndirect, twoPlaces);
-    addStatic("Access efficiency", "A score of the strides", &Loop::arrayAccessEfficiency, percentText);
+    addStatic("Indirect", "Memory streams indexed by loaded data", &Loop::strideIndirect,
+              twoPlaces);
+    addStatic("Access efficiency", "A score of the strides", &Loop::arrayAccessEfficiency,
+              percentText);
     return table.finish(analysis.loops.size());
 }
 
@@ -248,31 +266,46 @@ TableSource sweepTable(std::span<const Sweep> sweeps) {
     const auto last = [=](size_t row) -> auto& { return sweeps[row].points.back(); };
     const auto best = [=](size_t row) -> auto& { return sweeps[row].points[sweeps[row].best]; };
     SourceBuilder table;
-    table.add({"Case", Code, "The op and its parameters"}, [=](size_t row) { return Cell{sweeps[row].caseText}; });
-    table.add({"Backend", Text, "The device that ran it"}, [=](size_t row) { return Cell{sweeps[row].backend}; });
+    table.add({"Case", Code, "The op and its parameters"},
+              [=](size_t row) { return Cell{sweeps[row].caseText}; });
+    table.add({"Backend", Text, "The device that ran it"},
+              [=](size_t row) { return Cell{sweeps[row].backend}; });
     table.add({"Range", Number, "The fewest and the most threads"}, [=](size_t row) {
-        return Cell{fmt::format("{}–{}", sweeps[row].points.front().threads, last(row).threads), last(row).threads};
+        return Cell{fmt::format("{}–{}", sweeps[row].points.front().threads, last(row).threads),
+                    last(row).threads};
     });
-    table.add({"Speed-up", Number, "On the most threads, over the fewest"}, [=](size_t row) { return numberCell(last(row).speedup, factorText); });
-    table.add(withBar({"Efficiency", Number, "Speed-up ÷ the growth in threads"}), [=](size_t row) { return numberCell(last(row).efficiency, twoPlaces); });
-    table.add({"Best on", Number, "The fewest threads that are within 3% of the fastest"}, [=](size_t row) { return countCell(best(row).threads); });
-    table.add({"Best time", Number, "Of one evaluation"}, [=](size_t row) { return numberCell(best(row).timeUs, timeText); });
+    table.add({"Speed-up", Number, "On the most threads, over the fewest"},
+              [=](size_t row) { return numberCell(last(row).speedup, factorText); });
+    table.add(withBar({"Efficiency", Number, "Speed-up ÷ the growth in threads"}),
+              [=](size_t row) { return numberCell(last(row).efficiency, twoPlaces); });
+    table.add({"Best on", Number, "The fewest threads that are within 3% of the fastest"},
+              [=](size_t row) { return countCell(best(row).threads); });
+    table.add({"Best time", Number, "Of one evaluation"},
+              [=](size_t row) { return numberCell(best(row).timeUs, timeText); });
     return table.finish(sweeps.size());
 }
 
 TableSource meansTable(std::span<const Group> groups) {
-    const auto direction = [=](size_t row) { return groups[row].ratio > 1 ? Verdict::Slower : Verdict::Faster; };
-    const auto tone = [=](size_t row) { return groups[row].changed ? toneOf(direction(row)) : Tone::Plain; };
+    const auto direction = [=](size_t row) {
+        return groups[row].ratio > 1 ? Verdict::Slower : Verdict::Faster;
+    };
+    const auto tone = [=](size_t row) {
+        return groups[row].changed ? toneOf(direction(row)) : Tone::Plain;
+    };
     SourceBuilder table;
-    table.add({"Group", Text, "All cases, an op, or an op and a type"}, [=](size_t row) { return Cell{groups[row].name}; });
-    table.add({"Backend", Text, "The device that ran them"}, [=](size_t row) { return Cell{groups[row].backend}; });
-    table.add({"Cases", Number, "How many ratios the mean is of"}, [=](size_t row) { return countCell(groups[row].cases); });
+    table.add({"Group", Text, "All cases, an op, or an op and a type"},
+              [=](size_t row) { return Cell{groups[row].name}; });
+    table.add({"Backend", Text, "The device that ran them"},
+              [=](size_t row) { return Cell{groups[row].backend}; });
+    table.add({"Cases", Number, "How many ratios the mean is of"},
+              [=](size_t row) { return countCell(groups[row].cases); });
     table.add({"Change", Number, "The geometric mean of the ratios of time"}, [=](size_t row) {
         return Cell{changeText(groups[row].ratio), groups[row].ratio, tone(row)};
     });
     table.addInterval([=](size_t row) { return groups[row].interval; });
     table.add({"Verdict", Text, "Given where the interval excludes no change"}, [=](size_t row) {
-        return groups[row].changed ? Cell{std::string(nameOf(direction(row))), {}, tone(row)} : Cell{};
+        return groups[row].changed ? Cell{std::string(nameOf(direction(row))), {}, tone(row)}
+                                   : Cell{};
     });
     return table.finish(groups.size());
 }
@@ -287,9 +320,12 @@ TableSource differenceTable(std::span<const Difference> differences) {
 
 TableSource threadCountTable(std::span<const ProfilePoint> runs) {
     SourceBuilder table;
-    table.add({"Threads", Number, "CPU threads"}, [=](size_t row) { return countCell(runs[row].threads); });
-    table.add({"Wall time", Number, "Of the whole program"}, [=](size_t row) { return numberCell(runs[row].wallSeconds, secondsText); });
-    table.add({"In these loops", Number, "Share of the sampled time"}, [=](size_t row) { return numberCell(runs[row].explained, percentText); });
+    table.add({"Threads", Number, "CPU threads"},
+              [=](size_t row) { return countCell(runs[row].threads); });
+    table.add({"Wall time", Number, "Of the whole program"},
+              [=](size_t row) { return numberCell(runs[row].wallSeconds, secondsText); });
+    table.add({"In these loops", Number, "Share of the sampled time"},
+              [=](size_t row) { return numberCell(runs[row].explained, percentText); });
     return table.finish(runs.size());
 }
 
@@ -321,7 +357,9 @@ Table tableOf(const TableSource& source) { return tableOf(source, allRows(source
 Table tableOf(const TableSource& source, std::span<const size_t> rows) {
     Table table{.rows = std::vector<std::vector<Cell>>(rows.size())};
     for (size_t column = 0; column < source.columns.size(); ++column) {
-        if (source.columns[column].detail || std::ranges::all_of(rows, [&](size_t row) { return source.cell(row, column).text.empty(); })) {
+        if (source.columns[column].detail || std::ranges::all_of(rows, [&](size_t row) {
+                return source.cell(row, column).text.empty();
+            })) {
             continue;
         }
         table.columns.push_back(source.columns[column]);

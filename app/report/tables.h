@@ -25,6 +25,8 @@ TableSource caseTable(const Comparison& comparison);
 TableSource unmatchedTable(const Comparison& comparison);
 /// Row i is result i.
 TableSource resultTable(const Run& run);
+/// For a caller that already has the run's sweeps.
+TableSource resultTable(const Run& run, std::span<const Sweep> sweeps);
 /// Row i is loop i of the analysis, at one thread count.
 TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis, int threads);
 

@@ -10,22 +10,29 @@ constexpr double asFastWithin = 1.03;
 constexpr double clearlySlower = 1.10;
 constexpr double poorEfficiency = 0.6;
 
+struct Timed {
+    size_t hash = 0; ///< Of the case, which is much slower to compare.
+    const Result* result = nullptr;
+
+    auto sweep() const { return std::tie(hash, result->key.caseText, result->key.backend); }
+};
+
 /// The timed results, with those of one case and backend together and in ascending threads.
-std::vector<size_t> timedInOrder(const Run& run) {
-    std::vector<size_t> timed;
+std::vector<Timed> timedInOrder(const Run& run) {
+    std::vector<Timed> timed;
     bool severalCounts = false;
-    for (size_t i = 0; i < run.results.size(); ++i) {
-        const Result& result = run.results[i];
+    for (const Result& result : run.results) {
         if (result.status == Status::Ok && result.timeUs > 0 && result.key.threads > 0) {
-            timed.push_back(i);
-            severalCounts |= result.key.threads != run.results[timed.front()].key.threads;
+            timed.push_back({std::hash<std::string>{}(result.key.caseText), &result});
+            severalCounts |= result.key.threads != timed.front().result->key.threads;
         }
     }
     if (!severalCounts) {
         return {};
     }
-    std::ranges::stable_sort(
-        timed, [&](size_t a, size_t b) { return run.results[a].key < run.results[b].key; });
+    std::ranges::sort(timed, {}, [](const Timed& each) {
+        return std::tie(each.hash, each.result->key, each.result);
+    });
     return timed;
 }
 
@@ -49,21 +56,24 @@ double costOfMostThreads(const Sweep& sweep) {
 
 std::vector<Sweep> sweepsOf(const Run& run) {
     std::vector<Sweep> sweeps;
-    for (const size_t index : timedInOrder(run)) {
-        const Result& result = run.results[index];
-        if (sweeps.empty() || sweeps.back().caseText != result.key.caseText ||
-            sweeps.back().backend != result.key.backend) {
-            sweeps.push_back({result.key.caseText, result.key.backend});
-        }
-        auto& points = sweeps.back().points;
+    const std::vector<Timed> timed = timedInOrder(run);
+    std::vector<SweepPoint> points;
+    for (size_t i = 0; i < timed.size(); ++i) {
+        const Result& result = *timed[i].result;
         if (points.empty() || points.back().threads != result.key.threads) {
-            points.push_back({index, *result.key.threads, *result.timeUs});
+            points.push_back({static_cast<size_t>(&result - run.results.data()),
+                              *result.key.threads, *result.timeUs});
+        }
+        if (i + 1 == timed.size() || timed[i + 1].sweep() != timed[i].sweep()) {
+            if (points.size() > 1) {
+                rate(sweeps.emplace_back(Sweep{result.key.caseText, result.key.backend, points}));
+            }
+            points.clear();
         }
     }
-    std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.points.size() < 2; });
-    std::ranges::for_each(sweeps, rate);
-    std::ranges::stable_sort(sweeps, {},
-                             [](const Sweep& sweep) { return sweep.points.back().efficiency; });
+    std::ranges::sort(sweeps, {}, [](const Sweep& sweep) {
+        return std::pair(sweep.points.back().efficiency, sweep.points.back().result);
+    });
     return sweeps;
 }
 
