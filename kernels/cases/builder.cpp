@@ -30,9 +30,6 @@ double denseBytesOf(const TypeInfo& type, const Shape& ne) {
 }
 
 void checkShape(const TypeInfo& type, const Shape& ne) {
-    if (std::ranges::min(ne) < 1) {
-        throw InputError(fmt::format("it would make an empty tensor, {}", spellList(ne)));
-    }
     if (ne[0] % type.blockValues != 0) {
         throw InputError(fmt::format("a row of {} must be a multiple of {} long, not {}", type.name,
                                      type.blockValues, ne[0]));
@@ -220,9 +217,11 @@ Tensor GraphBuilder::alias(Node source, std::string_view name) const {
 }
 
 Node GraphBuilder::add(Tensor tensor, Params params) {
-    const bool isEmptyView =
-        m_allowsEmptyViews && tensor.isView() && std::ranges::min(tensor.ne) == 0;
-    tensor.bytes = isEmptyView ? 0 : extentOf(tensor);
+    const int64_t thinnest = std::ranges::min(tensor.ne);
+    if (thinnest < 0 || (thinnest == 0 && (!m_allowsEmpty || tensor.isInput()))) {
+        throw InputError(fmt::format("it would make an empty tensor, {}", spellList(tensor.ne)));
+    }
+    tensor.bytes = thinnest == 0 ? 0 : extentOf(tensor);
     if (tensor.viewOf != kAbsent) {
         const uint64_t room = at(tensor.viewOf).bytes;
         require(tensor.bytes <= room && tensor.viewOffset <= room - tensor.bytes,

@@ -39,7 +39,7 @@ public:
     /// A view that keeps its source's strides.
     Node window(Node source, const Shape& ne, uint64_t offset = 0);
     /// For the few cases that test an op on nothing. Any other empty tensor is a mistake.
-    void allowEmptyViews() { m_allowsEmptyViews = true; }
+    void allowEmpty() { m_allowsEmpty = true; }
     /// Axis i becomes axis `axes[i]`. Returns `source` where that changes nothing.
     Node permute(Node source, const Shape& axes);
     Node transpose(Node source);
@@ -69,7 +69,8 @@ public:
     /// Says that only `bytes` of an input are read, or of the output written, not all of it.
     void touches(Node node, double bytes);
     void tolerate(double maxNmse) { m_graph.maxNmse = maxNmse; }
-    void tolerateAnyOrder() { m_graph.hasUnorderedRows = true; }
+    /// For the rows of the last tensor.
+    void tolerateAnyOrder() { m_graph.tensors.back().hasUnorderedRows = true; }
 
     Graph finish();
 
@@ -79,7 +80,7 @@ private:
     Node add(Tensor tensor, Params params = {});
 
     Graph m_graph;
-    bool m_allowsEmptyViews = false;
+    bool m_allowsEmpty = false;
     std::vector<std::pair<Node, double>> m_touched;
 };
 

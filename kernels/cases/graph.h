@@ -22,8 +22,8 @@ struct Fill {
         Uniform,  ///< In [low, high); whole numbers for an integer type.
         Distinct, ///< As Uniform, with no value twice in one row.
         Whole,    ///< As Uniform, with whole numbers in any type, so that values tie.
-        Mask,     ///< As Uniform, with some blocks of zero and of minus infinity; never a whole row.
-        Hadamard, ///< Sylvester's Hadamard matrix, scaled to be orthonormal.
+        Mask, ///< As Uniform, with some blocks of zero and of minus infinity; never a whole row.
+        Hadamard,        ///< Sylvester's Hadamard matrix, scaled to be orthonormal.
         LowerTriangular, ///< Square matrices that are well conditioned.
     };
     Kind kind = Kind::Uniform;
@@ -44,6 +44,7 @@ struct Tensor {
     uint64_t bytes = 0; ///< From the first byte of the first element to the last of the last.
     bool isWeight = false;
     Fill fill;
+    bool hasUnorderedRows = false; ///< The values of a row may come in any order.
 
     bool isInput() const { return op.empty(); }
     /// Whether the op only relabels memory.
@@ -59,7 +60,6 @@ struct Graph {
     std::optional<double> flop;  ///< Unknown for ops that are rated in bytes.
     double bytes = 0;            ///< The least memory traffic of one evaluation.
     double maxNmse = 1e-7;       ///< A larger error is a wrong result.
-    bool hasUnorderedRows = false; ///< The values of an output row may come in any order.
 
     const Tensor& output() const { return tensors.back(); }
 };

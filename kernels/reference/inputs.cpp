@@ -6,8 +6,10 @@
 #include "kernels/reference/rows.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <fmt/core.h>
+#include <limits>
 
 namespace opscope {
 namespace {
@@ -17,13 +19,17 @@ using namespace reference;
 /// A stream is made of pieces, each from its own part of the random words.
 constexpr int64_t kPieceValues = 2048;
 
+bool isDrawnByRow(const Tensor& tensor) {
+    return !typeOf(tensor).isQuantised() && tensor.fill.kind != Fill::Kind::Uniform;
+}
+
 /// What an input's values depend on.
 std::string distributionOf(const Tensor& tensor) {
     auto name = fmt::format("{}-{}", tensor.isWeight ? "weight" : "input", tensor.type);
     if (!typeOf(tensor).isQuantised()) {
         name += fmt::format("-from{}to{}", tensor.fill.low, tensor.fill.high);
-        if (tensor.fill.kind == Fill::Kind::Distinct) {
-            name += fmt::format("-distinct{}", tensor.ne[0]);
+        if (isDrawnByRow(tensor)) {
+            name += fmt::format("-kind{}by{}", static_cast<int>(tensor.fill.kind), tensor.ne[0]);
         }
     }
     return name;
@@ -32,9 +38,8 @@ std::string distributionOf(const Tensor& tensor) {
 class Stream {
 public:
     Stream(const Tensor& tensor, std::string_view name)
-        : m_type(typeOf(tensor)), m_fill(tensor.fill),
-          m_isDistinct(!m_type.isQuantised() && m_fill.kind == Fill::Kind::Distinct),
-          m_pieceValues(m_isDistinct ? tensor.ne[0] : kPieceValues) {
+        : m_type(typeOf(tensor)), m_fill(tensor.fill), m_isByRow(isDrawnByRow(tensor)),
+          m_pieceValues(m_isByRow ? tensor.ne[0] : kPieceValues) {
         for (const char letter : name) {
             m_seed = randomWord(m_seed, static_cast<unsigned char>(letter));
         }
@@ -47,8 +52,8 @@ public:
         if (m_type.isQuantised()) {
             writeRandomBytes(seed, memory, pieceBytes());
             m_type.makeValid(memory, kPieceValues / m_type.blockValues);
-        } else if (m_isDistinct || m_type.isInteger) {
-            const auto values = m_isDistinct ? distinctValues(seed) : wholeNumbers(seed);
+        } else if (m_isByRow || m_type.isInteger) {
+            const auto values = m_isByRow ? row(piece, seed) : wholeNumbers(seed);
             encode(m_type, values, memory, m_type.blockBytes);
         } else if (m_type.name == "f16") {
             // Values that would be subnormal become zero: some processors are slow on them.
@@ -108,9 +113,46 @@ private:
         return values;
     }
 
+    std::vector<double> row(int64_t number, uint64_t seed) const {
+        if (m_fill.kind == Fill::Kind::Distinct || m_fill.kind == Fill::Kind::Whole) {
+            return m_fill.kind == Fill::Kind::Whole ? wholeNumbers(seed) : distinctValues(seed);
+        }
+        std::vector<double> values(m_pieceValues);
+        for (int64_t column = 0; column < m_pieceValues; ++column) {
+            const double fraction = randomFraction(seed, column);
+            values[column] = m_fill.kind == Fill::Kind::Mask
+                                 ? maskValue(number, column, fraction)
+                                 : squareValue(number % m_pieceValues, column, fraction);
+        }
+        return values;
+    }
+
+    /// Kernels skip tiles that are all masked, and take short cuts on those that are all zero.
+    double maskValue(int64_t rowNumber, int64_t column, double fraction) const {
+        constexpr int64_t tileRows = 64;
+        constexpr int64_t tileColumns = 128;
+        const double tile =
+            randomFraction(randomWord(~m_seed, rowNumber / tileRows), column / tileColumns);
+        if (tile < 0.1 && column >= tileColumns) {
+            return -std::numeric_limits<double>::infinity();
+        }
+        return tile > 0.9 ? 0 : m_fill.low + fraction * (m_fill.high - m_fill.low);
+    }
+
+    double squareValue(uint64_t rowNumber, uint64_t column, double fraction) const {
+        const auto size = static_cast<double>(m_pieceValues);
+        if (m_fill.kind == Fill::Kind::Hadamard) {
+            return (std::popcount(rowNumber & column) % 2 == 0 ? 1 : -1) / std::sqrt(size);
+        }
+        // The diagonal outweighs the rest of its row.
+        return column > rowNumber    ? 0
+               : column == rowNumber ? 1 + fraction
+                                     : (2 * fraction - 1) / size;
+    }
+
     const TypeInfo& m_type;
     Fill m_fill;
-    bool m_isDistinct;
+    bool m_isByRow;
     int64_t m_pieceValues;
     uint64_t m_seed = 0x6f7073636f7065;
 };

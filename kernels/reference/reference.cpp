@@ -3,6 +3,7 @@
 #include "kernels/reference/product.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace opscope {
 namespace {
@@ -122,6 +123,14 @@ double nmseBetween(const Tensor& layout, const std::byte* expected, const std::b
         const RowIndex index = expectedRows.indexOf(number);
         expectedRows.read(index, expectedRow);
         actualRows.read(index, actualRow);
+        if (layout.hasUnorderedRows) {
+            // NaN goes last, or there would be no order to sort by.
+            constexpr auto precedes = [](double a, double b) {
+                return a < b || (std::isnan(b) && !std::isnan(a));
+            };
+            std::ranges::sort(expectedRow, precedes);
+            std::ranges::sort(actualRow, precedes);
+        }
         error.add(expectedRow, actualRow);
     }
     return error.nmse();

@@ -52,7 +52,8 @@ void buildImageToColumns(const Args& args, GraphBuilder& graph) {
     const Shape ne = isFlat ? Shape{size[0] * size[1], width, in[2], 1}
                             : Shape{size[0] * size[1] * size[2], width,
                                     slides[1].outputs(in[1], size[1]), in[3]};
-    addSlides(graph, graph.op("IM2COL", args.type("dst_type"), ne, {kernel, image}, {{"is_2D", !isFlat}}),
+    addSlides(graph,
+              graph.op("IM2COL", args.type("dst_type"), ne, {kernel, image}, {{"is_2D", !isFlat}}),
               slides);
     graph.touches(kernel, 0);
 }
@@ -67,12 +68,15 @@ void buildVolumeToColumns(const Args& args, GraphBuilder& graph) {
     if (args.flag("v")) {
         in = {in[0] - 2, in[1] - 2, in[2] - 2, in[3] - 2};
         volume = graph.window(volume, in);
+        graph.allowEmpty();
     }
-    const Shape ne{product({size[0], size[1], size[2], channels}), slides[0].outputs(in[0], size[0]),
-                   slides[1].outputs(in[1], size[1]),
+    const Shape ne{product({size[0], size[1], size[2], channels}),
+                   slides[0].outputs(in[0], size[0]), slides[1].outputs(in[1], size[1]),
                    product({slides[2].outputs(in[2], size[2]), in[3] / channels})};
-    addSlides(graph, graph.op("IM2COL_3D", args.type("dst_type"), ne, {kernel, volume}, {{"IC", channels}}),
-              slides);
+    addSlides(
+        graph,
+        graph.op("IM2COL_3D", args.type("dst_type"), ne, {kernel, volume}, {{"IC", channels}}),
+        slides);
     graph.touches(kernel, 0);
 }
 
@@ -103,7 +107,8 @@ Node convolve(const Args& args, GraphBuilder& graph, const std::vector<Slide>& s
         kernel = restored(graph, kernel, {2, 3, 1, 0}, {3, 2, 0, 1});
         image = restored(graph, image, {1, 2, 0, 3}, {2, 0, 1, 3});
     }
-    const Shape ne{slides[0].outputs(in[0], size[0]), slides[1].outputs(in[1], size[1]), size[3], in[3]};
+    const Shape ne{slides[0].outputs(in[0], size[0]), slides[1].outputs(in[1], size[1]), size[3],
+                   in[3]};
     const Node result = graph.op(args.op(), "f32", ne, {kernel, image});
     addSlides(graph, result, slides);
     return result;
@@ -117,7 +122,8 @@ void rateConvolution(GraphBuilder& graph, Node result, int64_t weightsPerOutput)
 
 void buildConv2d(const Args& args, GraphBuilder& graph) {
     const auto size = args.shape("ne_kernel");
-    require(size[2] == args.shape("ne_input")[2], "input and kernel must have equally many channels");
+    require(size[2] == args.shape("ne_input")[2],
+            "input and kernel must have equally many channels");
     const Node result = convolve(args, graph,
                                  {slide(args, "stride0", "padding0", "dilation0"),
                                   slide(args, "stride1", "padding1", "dilation1")});
@@ -145,7 +151,8 @@ void buildConv3d(const Args& args, GraphBuilder& graph) {
     const Shape ne{slides[0].outputs(in[0], size[0]), slides[1].outputs(in[1], size[1]),
                    slides[2].outputs(in[2], size[2]), filters * batch};
     const Node result =
-        graph.op("CONV_3D", "f32", ne, {graph.weight(args.type("type_kernel"), size), graph.input("f32", in)},
+        graph.op("CONV_3D", "f32", ne,
+                 {graph.weight(args.type("type_kernel"), size), graph.input("f32", in)},
                  {{"n_channels", channels}, {"n_batch", batch}, {"n_channels_out", filters}});
     addSlides(graph, result, slides);
     rateConvolution(graph, result, size[0] * size[1] * size[2] * channels);
@@ -158,7 +165,8 @@ void buildTransposed1d(const Args& args, GraphBuilder& graph) {
             "ne_input must be [length,channels] and ne_kernel [size,outputs,channels]");
     const Slide along{args.count("s0"), args.integer("p0", 0, 0), args.integer("d0", 1, 1)};
     const Shape ne{(in[0] - 1) * along.stride + size[0], size[1], 1, 1};
-    addSlides(graph, graph.op(args.op(), "f32", ne, {graph.weight("f32", size), graph.input("f32", in)}),
+    addSlides(graph,
+              graph.op(args.op(), "f32", ne, {graph.weight("f32", size), graph.input("f32", in)}),
               {along});
 }
 
@@ -168,7 +176,8 @@ void buildTransposed2d(const Args& args, GraphBuilder& graph) {
     const int64_t stride = args.count("stride");
     require(size[3] == in[2], "ne_kernel[3] must equal ne_input[2]");
     const Shape ne{(in[0] - 1) * stride + size[0], (in[1] - 1) * stride + size[1], size[2], in[3]};
-    graph.op(args.op(), "f32", ne, {graph.weight(args.type("kernel_type"), size), graph.input("f32", in)},
+    graph.op(args.op(), "f32", ne,
+             {graph.weight(args.type("kernel_type"), size), graph.input("f32", in)},
              {{"stride", stride}});
     graph.tolerate(kProductNmse);
 }

@@ -52,12 +52,13 @@ void buildHadamard(const Args& args, GraphBuilder& graph) {
     const int64_t k = args.count("k");
     require(args.count("m") == k && std::has_single_bit(static_cast<uint64_t>(k)),
             "m and k must be equal, and a power of two");
-    for (const auto* key : {"bs", "per", "k_v", "o", "src_overlap"}) {
-        require(args.isDefault(key), "bs, per, k_v, o and src_overlap must keep their defaults");
+    for (const auto* key : {"per", "k_v", "o", "src_overlap"}) {
+        require(args.isDefault(key), "per, k_v, o and src_overlap must keep their defaults");
     }
-    const auto repeats = args.shape("nr");
-    const Node a =
-        graph.weight(args.typeAmong({"f32"}, "type_a"), {k, k, 1, 1}, {Fill::Kind::Hadamard});
+    const auto batches = args.shape("bs");
+    const auto repeats = times(batches, args.shape("nr"));
+    const Node a = graph.weight(args.typeAmong({"f32"}, "type_a"), {k, k, batches[0], batches[1]},
+                                {Fill::Kind::Hadamard});
     const Node b = graph.input(args.type("type_b"), {k, args.count("n"), repeats[0], repeats[1]});
     graph.addParam(mulMat(graph, a, b), {"hint", 1});
 }

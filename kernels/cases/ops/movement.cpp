@@ -71,7 +71,7 @@ void buildSetRows(const Args& args, GraphBuilder& graph) {
     Node indices =
         graph.indices({count, ne[2], ne[3], 1}, ne[1], Fill::Kind::Distinct, args.type("type_idx"));
     if (args.flag("v")) {
-        graph.allowEmptyViews();
+        graph.allowEmpty();
         rows = graph.window(rows, {ne[0], count / 2, full[2], full[3]});
         indices = graph.window(indices, {count / 2, ne[2], ne[3], 1});
     }
