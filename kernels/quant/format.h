@@ -76,10 +76,6 @@ OPSCOPE_INLINE auto stripedQuad(auto block, Stripes stripes, int quad, int to = 
                       stripes.width, to);
 }
 
-OPSCOPE_INLINE auto halfAt(auto block, int offset) {
-    return block.fromHalf(block.bits(8 * offset, 16));
-}
-
 /// A binary16 of one to two times `least`, with its sign and size taken from `random`.
 inline uint16_t randomHalf(float least, uint32_t random) {
     return (floatToHalf(least) + (random & 0x3ffU)) ^ (random & 0x8000U);

@@ -18,6 +18,8 @@ struct ScalarBlock {
         return field >> first % 8 & ((1U << width) - 1);
     }
 
+    OPSCOPE_INLINE float half(int offset) const { return fromHalf(bits(8 * offset, 16)); }
+
     OPSCOPE_INLINE static float fromHalf(uint32_t half) { return halfToFloat(half); }
     OPSCOPE_INLINE static float fromBits(uint32_t word) { return __builtin_bit_cast(float, word); }
     OPSCOPE_INLINE static float fromInteger(uint32_t word) {
@@ -34,7 +36,8 @@ struct ScalarBlock {
         return entry(0) | entry(8) | entry(16) | entry(24);
     }
 
-    /// Sets bit `bit` of byte j where `flags` has bit `first + j`. `first` is a multiple of four.
+    /// Sets bit `bit` of byte j where `flags` has bit `first + j`. That bit is clear and at most 4,
+    /// and `first` is a multiple of four.
     OPSCOPE_INLINE static uint32_t setWhere(uint32_t quad, int bit, uint32_t flags, int first) {
         return quad | ((flags >> first & 15) * 0x00204081U & inEveryByte(1)) << bit;
     }

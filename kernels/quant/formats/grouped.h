@@ -16,10 +16,10 @@ struct Q2TypeK : Format {
         return stripedQuad(block, {16, 2, 32}, quad);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 80) * block.fromInteger(packed(block, 0, 4, 2 * group));
+        return block.half(80) * block.fromInteger(packed(block, 0, 4, 2 * group));
     }
     OPSCOPE_INLINE static auto offset(auto block, int group) {
-        return -halfAt(block, 82) * block.fromInteger(packed(block, 0, 4, 2 * group + 1));
+        return -block.half(82) * block.fromInteger(packed(block, 0, 4, 2 * group + 1));
     }
     static void makeValid(std::byte* block) { setScales(block, 80, 32, 1.5F); }
 };
@@ -35,7 +35,7 @@ struct Q3TypeK : Format {
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         const auto four = stripedQuad(block, {96, 4, 8}, group / 4) |
                           stripedQuad(block, {104, 2, 4}, group / 4, 4);
-        return halfAt(block, 108) * block.fromInteger((four >> group % 4 * 8 & 0xffU) - 32U);
+        return block.half(108) * block.fromInteger((four >> group % 4 * 8 & 0xffU) - 32U);
     }
     static void makeValid(std::byte* block) { setScale(block, 108, 96); }
 };
@@ -59,10 +59,10 @@ struct Q4TypeK : Format {
         return stripedQuad(block, {16, 4, 32}, quad);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * sixBitFactor(block, 0, group);
+        return block.half(0) * sixBitFactor(block, 0, group);
     }
     OPSCOPE_INLINE static auto offset(auto block, int group) {
-        return -halfAt(block, 2) * sixBitFactor(block, 1, group);
+        return -block.half(2) * sixBitFactor(block, 1, group);
     }
     static void makeValid(std::byte* block) { setScales(block, 0, 640, 7.5F); }
 };
@@ -77,10 +77,10 @@ struct Q5TypeK : Format {
         return stripedQuad(block, {48, 4, 32}, quad) | stripedQuad(block, {16, 1, 32}, quad, 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * sixBitFactor(block, 0, group);
+        return block.half(0) * sixBitFactor(block, 0, group);
     }
     OPSCOPE_INLINE static auto offset(auto block, int group) {
-        return -halfAt(block, 2) * sixBitFactor(block, 1, group);
+        return -block.half(2) * sixBitFactor(block, 1, group);
     }
     static void makeValid(std::byte* block) { setScales(block, 0, 1280, 15.5F); }
 };
@@ -94,7 +94,7 @@ struct Q6TypeK : Format {
         return stripedQuad(block, {0, 4, 64}, quad) | stripedQuad(block, {128, 2, 32}, quad, 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 208) * block.fromInteger((packed(block, 192, 8, group) ^ 128U) - 128U);
+        return block.half(208) * block.fromInteger((packed(block, 192, 8, group) ^ 128U) - 128U);
     }
     static void makeValid(std::byte* block) { setScale(block, 208, 3072); }
 };

@@ -56,8 +56,7 @@ struct Iq1S : Format {
                         block.bits(groupBit + 15, 1), quad);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * 0.125F *
-               oddFactor(block, block.bits(8 * 34 + 16 * group + 12, 3));
+        return block.half(0) * 0.125F * oddFactor(block, block.bits(8 * 34 + 16 * group + 12, 3));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 15); }
 };
@@ -106,7 +105,7 @@ struct Iq2Xxs : Format {
                            groupSigns(block, block.word(start + 4)), quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * 0.125F * oddFactor(block, packed(block, 6 + 8 * group, 4, 7));
+        return block.half(0) * 0.125F * oddFactor(block, packed(block, 6 + 8 * group, 4, 7));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 100); }
 };
@@ -123,7 +122,7 @@ struct Iq2Xs : Format {
                            quad / 2 % 2 * 16 + quad % 2 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * 0.125F * oddFactor(block, packed(block, 66, 4, group));
+        return block.half(0) * 0.125F * oddFactor(block, packed(block, 66, 4, group));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 100); }
 };
@@ -139,7 +138,7 @@ struct Iq2S : Format {
                            block.word(34 + quad / 8 * 4), quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * 0.125F * oddFactor(block, packed(block, 74, 4, group));
+        return block.half(0) * 0.125F * oddFactor(block, packed(block, 74, 4, group));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 100); }
 };
@@ -155,7 +154,7 @@ struct Iq3Xxs : Format {
                            groupSigns(block, block.word(66 + quad / 8 * 4)), quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * 0.25F * oddFactor(block, packed(block, 66 + 4 * group, 4, 7));
+        return block.half(0) * 0.25F * oddFactor(block, packed(block, 66 + 4 * group, 4, 7));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 300); }
 };
@@ -171,7 +170,7 @@ struct Iq3S : Format {
                            block.word(74 + quad / 8 * 4), quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
-        return halfAt(block, 0) * oddFactor(block, packed(block, 106, 4, group));
+        return block.half(0) * oddFactor(block, packed(block, 106, 4, group));
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 300); }
 };

@@ -14,7 +14,7 @@ struct Q1Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return byteFields(block.word(2 + quad / 8 * 4), quad % 8, 1, 1);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) { setScale(block, 0, 1); }
 };
 
@@ -26,7 +26,7 @@ struct Q2Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return byteFields(block.word(2 + quad / 4 * 4), quad % 4 * 2, 2);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) { setScale(block, 0, 2); }
 };
 
@@ -38,7 +38,7 @@ struct Q4Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return stripedQuad(block, {2, 4, 16}, quad);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) { setScale(block, 0, 8); }
 };
 
@@ -51,8 +51,8 @@ struct Q4Type1 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return stripedQuad(block, {4, 4, 16}, quad);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
-    OPSCOPE_INLINE static auto offset(auto block, int /*group*/) { return halfAt(block, 2); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
+    OPSCOPE_INLINE static auto offset(auto block, int /*group*/) { return block.half(2); }
     static void makeValid(std::byte* block) { setScales(block, 0, 8, -7.5F); }
 };
 
@@ -64,7 +64,7 @@ struct Q5Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.setWhere(stripedQuad(block, {6, 4, 16}, quad), 4, block.word(2), 4 * quad);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) { setScale(block, 0, 16); }
 };
 
@@ -77,8 +77,8 @@ struct Q5Type1 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.setWhere(stripedQuad(block, {8, 4, 16}, quad), 4, block.word(4), 4 * quad);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
-    OPSCOPE_INLINE static auto offset(auto block, int /*group*/) { return halfAt(block, 2); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
+    OPSCOPE_INLINE static auto offset(auto block, int /*group*/) { return block.half(2); }
     static void makeValid(std::byte* block) { setScales(block, 0, 16, -15.5F); }
 };
 
@@ -90,7 +90,7 @@ struct Q8Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.word(2 + 4 * quad) ^ inEveryByte(0x80);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) {
         setScale(block, 0, 127);
         // No quantiser writes -128, and kernels that negate their operands rely on that.
@@ -117,7 +117,7 @@ struct Tq1Type0 : Format {
         const auto odd = ((word >> 8 & lowBytes) * powers[digit] & lowBytes) * 3U;
         return (even >> 8 & lowBytes) | (odd & ~lowBytes);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 52); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(52); }
     static void makeValid(std::byte* block) { setScale(block, 52, 1); }
 };
 
@@ -129,7 +129,7 @@ struct Tq2Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return stripedQuad(block, {0, 2, 32}, quad);
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 64); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(64); }
     static void makeValid(std::byte* block) { setScale(block, 64, 2); }
 };
 

@@ -20,7 +20,7 @@ struct Iq4Nl : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.lookUp(iq4Codes, stripedQuad(block, {2, 4, 16}, quad));
     }
-    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return halfAt(block, 0); }
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(0); }
     static void makeValid(std::byte* block) { setScale(block, 0, 127); }
 };
 
@@ -34,7 +34,7 @@ struct Iq4Xs : Format {
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         const auto factor = packed(block, 4, 4, group) | packed(block, 2, 2, group) << 4;
-        return halfAt(block, 0) * block.fromInteger(factor - 32U);
+        return block.half(0) * block.fromInteger(factor - 32U);
     }
     static void makeValid(std::byte* block) { setScale(block, 0, 3072); }
 };
