@@ -1,8 +1,9 @@
 #include "kernels/cpu/instruction_sets.h"
 
+#include "kernels/plugin/refusal.h"
+
 #include <array>
 #include <fstream>
-#include <stdexcept>
 
 namespace opscope::cpu {
 namespace {
@@ -33,8 +34,8 @@ InstructionSet chooseInstructionSet(std::string_view cap) {
         }
     }
     if (!cap.empty()) {
-        throw std::invalid_argument("OPSCOPE_CPU_ISA must be baseline, avx2 or avx512, not '" +
-                                    std::string(cap) + "'");
+        throw Refusal(OPSCOPE_BAD_BUILD, "OPSCOPE_CPU_ISA must be baseline, avx2 or avx512, not '" +
+                                             std::string(cap) + "'");
     }
     return best;
 }

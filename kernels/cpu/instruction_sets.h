@@ -14,7 +14,7 @@ struct InstructionSet {
 };
 
 /// The best that this processor has, but none after `cap` unless that is empty.
-/// Throws std::invalid_argument for an unknown name.
+/// Throws a Refusal for an unknown name.
 InstructionSet chooseInstructionSet(std::string_view cap);
 
 /// "CPU" where the system does not say.

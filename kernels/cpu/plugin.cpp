@@ -1,5 +1,6 @@
 #include "kernels/cpu/instruction_sets.h"
 #include "kernels/cpu/ops/task.h"
+#include "kernels/plugin/refusal.h"
 
 namespace opscope::cpu {
 namespace {
@@ -15,26 +16,6 @@ struct Prepared {
     int copies;
     std::vector<TaskPointer> tasks;
 };
-
-/// No exception may cross the C interface.
-OpscopeStatus guarded(const OpscopeHost* host, auto body) {
-    const auto explained = [&](const char* reason, OpscopeStatus status) {
-        host->explain(reason);
-        return status;
-    };
-    try {
-        body();
-        return OPSCOPE_OK;
-    } catch (const Unsupported& error) {
-        return explained(error.what(), OPSCOPE_UNSUPPORTED);
-    } catch (const std::invalid_argument& error) {
-        return explained(error.what(), OPSCOPE_BAD_BUILD);
-    } catch (const std::bad_alloc&) {
-        return explained("out of memory", OPSCOPE_FAILED);
-    } catch (const std::exception& error) {
-        return explained(error.what(), OPSCOPE_FAILED);
-    }
-}
 
 bool needsWork(std::string_view op) {
     return !op.empty() && op != "VIEW" && op != "PERMUTE" && op != "TRANSPOSE" && op != "RESHAPE";
@@ -77,7 +58,7 @@ TaskPointer makeTask(const Node& node) {
             return makeElementTask(node, kernel);
         }
     }
-    throw Unsupported(std::string("no built-in kernel for ") + node.tensor.op);
+    throw Refusal(OPSCOPE_UNSUPPORTED, std::string("no built-in kernel for ") + node.tensor.op);
 }
 
 std::vector<TaskPointer> makeTasks(Device& device, const OpscopeJob& job) {
@@ -102,10 +83,11 @@ std::vector<TaskPointer> makeTasks(Device& device, const OpscopeJob& job) {
 OpscopeStatus open(const OpscopeHost* host, const OpscopeOpen* request, OpscopeDevice* opened) {
     // The interface has no close: devices last until the library goes.
     static std::vector<std::unique_ptr<Device>> devices;
-    return guarded(host, [&] {
+    return guarded(*host, [&] {
         const std::string backend = request->backend;
         if (backend != "cpu" && !backend.empty()) {
-            throw Unsupported("the built-in build has no device '" + backend + "'");
+            throw Refusal(OPSCOPE_UNSUPPORTED,
+                          "the built-in build has no device '" + backend + "'");
         }
         const char* cap = std::getenv("OPSCOPE_CPU_ISA");
         const InstructionSet set = chooseInstructionSet(cap != nullptr ? cap : "");
@@ -121,7 +103,7 @@ OpscopeStatus open(const OpscopeHost* host, const OpscopeOpen* request, OpscopeD
 
 OpscopeStatus prepare(void* handle, const OpscopeJob* job, void** prepared) {
     auto& device = *static_cast<Device*>(handle);
-    return guarded(device.host, [&] {
+    return guarded(*device.host, [&] {
         auto tasks = makeTasks(device, *job);
         *prepared = new Prepared{device.host, job->copies, std::move(tasks)};
     });
@@ -129,7 +111,7 @@ OpscopeStatus prepare(void* handle, const OpscopeJob* job, void** prepared) {
 
 OpscopeStatus run(void* handle, int32_t firstCopy, int32_t repetitions) {
     const auto& prepared = *static_cast<Prepared*>(handle);
-    return guarded(prepared.host, [&] {
+    return guarded(*prepared.host, [&] {
         int copy = firstCopy % prepared.copies;
         for (int32_t repetition = 0; repetition < repetitions; ++repetition) {
             for (const TaskPointer& task : prepared.tasks) {

@@ -10,14 +10,6 @@ struct Mover {
     Operand from;
     Operand to;
 
-    explicit Mover(const Node& node)
-        : from(*sourceOf(node.job, node.tensor, 0), node.kernels), to(node.tensor, node.kernels) {
-        if (from.type != to.type) {
-            from = node.source(0);
-            to = node.result();
-        }
-    }
-
     /// `spare` has room for `count` floats.
     void move(const std::byte* source, int64_t count, std::byte* target, float* spare) const {
         if (from.type != to.type) {
@@ -46,6 +38,12 @@ struct Mover {
     }
 };
 
+Mover moverOf(const Node& node) {
+    const Mover same{{*sourceOf(node.job, node.tensor, 0), node.kernels},
+                     {node.tensor, node.kernels}};
+    return same.from.type == same.to.type ? same : Mover{node.source(0), node.result()};
+}
+
 struct Extent {
     int64_t size;
     size_t stride;
@@ -68,8 +66,8 @@ std::vector<Extent> extentsOf(const Operand& tensor, int64_t unit) {
     return extents;
 }
 
-/// Splits the axes of two shapes until they are the same.
-LoopNest commonNest(const Mover& mover) {
+/// Splits the axes of two shapes until they are the same. That always works if one has no gaps.
+std::optional<LoopNest> commonNest(const Mover& mover) {
     const int64_t unit = mover.from.type->blockValues;
     std::array sides{extentsOf(mover.to, unit), extentsOf(mover.from, unit)};
     std::vector<LoopNest::Axis> axes;
@@ -77,8 +75,9 @@ LoopNest commonNest(const Mover& mover) {
         const int64_t size = std::min(sides[0].back().size, sides[1].back().size);
         axes.push_back({size, {sides[0].back().stride, sides[1].back().stride}});
         for (auto& side : sides) {
-            require(side.back().size % size == 0,
-                    "neither shape divides the other, and both have gaps");
+            if (side.back().size % size != 0) {
+                return std::nullopt;
+            }
             side.back() = {side.back().size / size, side.back().stride * size};
             if (side.back().size == 1) {
                 side.pop_back();
@@ -90,30 +89,60 @@ LoopNest commonNest(const Mover& mover) {
 
 class CopyTask : public Task {
 public:
-    explicit CopyTask(const Node& node) : Task(node), m_mover(node), m_nest(commonNest(m_mover)) {
-        if (!m_mover.from.type->isQuantised()) {
-            m_mover.to.nb[0] = m_nest.innerStride(0);
-            m_mover.from.nb[0] = m_nest.innerStride(1);
+    explicit CopyTask(const Node& node) : Task(node) {
+        const Mover direct = moverOf(node);
+        if (addStep(direct)) {
+            return;
         }
+        OpscopeTensor dense = node.tensor;
+        dense.nb[0] = direct.to.type->blockBytes;
+        dense.nb[1] = direct.to.type->rowBytes(dense.ne[0]);
+        dense.nb[2] = dense.nb[1] * dense.ne[1];
+        dense.nb[3] = dense.nb[2] * dense.ne[2];
+        m_between = Buffer(dense.nb[3] * dense.ne[3], 1);
+        dense.data = m_between.part(0);
+        dense.copyStride = 0;
+        addStep({direct.from, {dense, m_kernels}});
+        addStep({{dense, m_kernels}, direct.to});
     }
 
     void run(int copy) override {
-        m_nest.forEachRun(m_pool, 1, [&](const LoopNest::Offsets& offsets, int64_t count) {
-            alignas(64) std::array<float, LoopNest::kRunValues> spare;
-            m_mover.move(m_mover.from.data(copy) + offsets[1], count,
-                         m_mover.to.data(copy) + offsets[0], spare.data());
-        });
+        for (const Step& step : m_steps) {
+            const Mover& mover = step.mover;
+            step.nest.forEachRun(m_pool, 1, [&](const LoopNest::Offsets& offsets, int64_t count) {
+                alignas(64) std::array<float, LoopNest::kRunValues> spare;
+                mover.move(mover.from.data(copy) + offsets[1], count,
+                           mover.to.data(copy) + offsets[0], spare.data());
+            });
+        }
     }
 
 private:
-    Mover m_mover;
-    LoopNest m_nest;
+    struct Step {
+        Mover mover;
+        LoopNest nest;
+    };
+
+    bool addStep(Mover mover) {
+        const auto nest = commonNest(mover);
+        if (!nest) {
+            return false;
+        }
+        mover.to.nb[0] =
+            nest->innerStride(0) * mover.to.type->blockValues / mover.from.type->blockValues;
+        mover.from.nb[0] = nest->innerStride(1);
+        m_steps.push_back({mover, *nest});
+        return true;
+    }
+
+    std::vector<Step> m_steps;
+    Buffer m_between; ///< For shapes that cannot be walked in step.
 };
 
 class GetRowsTask : public Task {
 public:
     explicit GetRowsTask(const Node& node)
-        : Task(node), m_mover(node), m_picks(node.indices(1)),
+        : Task(node), m_mover(moverOf(node)), m_picks(node.indices(1)),
           m_spare(floatsPerThread(m_mover.to.ne[0])) {}
 
     void run(int copy) override {

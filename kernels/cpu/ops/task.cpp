@@ -1,14 +1,13 @@
 #include "kernels/cpu/ops/task.h"
 
+#include "kernels/plugin/refusal.h"
 #include "kernels/reference/position_encoding.h"
-
-#include <string>
 
 namespace opscope::cpu {
 
-void require(bool holds, const char* reason) {
+void require(bool holds, std::string_view reason) {
     if (!holds) {
-        throw Unsupported(reason);
+        throw Refusal(OPSCOPE_UNSUPPORTED, std::string(reason));
     }
 }
 
@@ -17,7 +16,7 @@ Operand::Operand(const OpscopeTensor& tensor, const Kernels& all)
       type(findType(tensor.type)), m_data(static_cast<std::byte*>(tensor.data)),
       m_isFloat(type == findType("f32")) {
     if (type == nullptr) {
-        throw Unsupported(std::string("no kernel for the type ") + tensor.type);
+        throw Refusal(OPSCOPE_UNSUPPORTED, std::string("no kernel for the type ") + tensor.type);
     }
     const auto table = type->isQuantised() ? all.blockFormats : all.plainTypes;
     if (const auto found = std::ranges::find(table, type->name, &TypeKernels::name);
@@ -46,7 +45,7 @@ std::optional<Operand> Node::optionalSource(int slot) const {
 Operand Node::result() const {
     const Operand operand(tensor, kernels);
     if (operand.kernels == nullptr || operand.kernels->store == nullptr) {
-        throw Unsupported(std::string("no kernel writes ") + tensor.type);
+        throw Refusal(OPSCOPE_UNSUPPORTED, std::string("no kernel writes ") + tensor.type);
     }
     return operand;
 }

@@ -9,17 +9,11 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <stdexcept>
 
 namespace opscope::cpu {
 
-class Unsupported : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
-
-/// Throws Unsupported.
-void require(bool holds, const char* reason);
+/// Throws a Refusal that says the graph is unsupported.
+void require(bool holds, std::string_view reason);
 
 /// A thread is woken for no fewer values than this.
 constexpr int64_t kGrainValues = 8192;
@@ -109,7 +103,7 @@ struct Node {
     const Kernels& kernels;
     Pool& pool;
 
-    /// These three throw Unsupported for a type that cannot be read, or written, as floats.
+    /// These three refuse a type that cannot be read, or written, as floats.
     Operand source(int slot) const;
     std::optional<Operand> optionalSource(int slot) const;
     Operand result() const;

@@ -9,7 +9,7 @@
 #if defined(OPSCOPE_AVX512) || defined(OPSCOPE_AVX2)
 #define OPSCOPE_UNROLL_SLICES OPSCOPE_UNROLL
 #else
-#define OPSCOPE_UNROLL_SLICES _Pragma("GCC unroll 1")
+#define OPSCOPE_UNROLL_SLICES
 #endif
 
 namespace opscope::cpu::OPSCOPE_ISA {
@@ -48,12 +48,13 @@ struct FormatLoops {
     /// Calls `body(block, slice)` on all slices in order.
     OPSCOPE_INLINE static void forSlices(Blocks blocks, auto body) {
         constexpr int lines = divideUp(Block::bytes, 64);
+        constexpr int linesPerSlice = divideUp(lines, slicesPerBlock);
         for (int64_t index = 0; index < blocks.count; ++index) {
             OPSCOPE_UNROLL_SLICES
             for (int slice = 0; slice < slicesPerBlock; ++slice) {
                 OPSCOPE_UNROLL
-                for (int i = 0; i < divideUp(lines, slicesPerBlock); ++i) {
-                    const int line = slice * divideUp(lines, slicesPerBlock) + i;
+                for (int i = 0; i < linesPerSlice; ++i) {
+                    const int line = slice * linesPerSlice + i;
                     if (line < lines) {
                         prefetch<2>(blocks.upcoming,
                                     blocks.upcomingOffset + index * Block::bytes + 64 * line);
@@ -69,8 +70,8 @@ struct FormatLoops {
         forSlices(blocks, [&](Block block, int slice) OPSCOPE_INLINE_LAMBDA {
             Floats sliceSum;
             OPSCOPE_UNROLL
-            for (int part = 0; part < S.groups(); ++part) {
-                const int group = slice * S.groups() + part;
+            for (int part = 0; part < S.groups; ++part) {
+                const int group = slice * S.groups + part;
                 const auto codesAt = [=](int /*vector*/, int quad) OPSCOPE_INLINE_LAMBDA {
                     return codes(block, slice * kSliceQuads + quad);
                 };
@@ -96,11 +97,10 @@ struct FormatLoops {
                 unpacked.codes[quad] = codes(block, slice * kSliceQuads + quad);
             }
             OPSCOPE_UNROLL
-            for (int part = 0; part < S.groups(); ++part) {
-                unpacked.factors[part] = F::scale(block, slice * S.groups() + part);
+            for (int part = 0; part < S.groups; ++part) {
+                unpacked.factors[part] = F::scale(block, slice * S.groups + part);
                 if constexpr (F::hasOffset) {
-                    unpacked.factors[S.groups() + part] =
-                        F::offset(block, slice * S.groups() + part);
+                    unpacked.factors[S.groups + part] = F::offset(block, slice * S.groups + part);
                 }
             }
             // Stored last and one by one: a store in between would keep quads from sharing work.
@@ -109,7 +109,7 @@ struct FormatLoops {
                 out->codes[quad] = unpacked.codes[quad];
             }
             OPSCOPE_UNROLL
-            for (size_t i = 0; i < unpacked.factors.size(); ++i) {
+            for (int i = 0; i < Unpacked<S>::factorCount; ++i) {
                 out->factors[i] = unpacked.factors[i];
             }
             ++out;
@@ -259,7 +259,7 @@ void decodeLanes(const Decoder<S>& decoder, const RowPointers& blocks,
                 Floats values = toFloats(loadSignedBytes(codes + lane / 4 * 16 + i % 16)) *
                                 slice.factors[group][lane];
                 if constexpr (S.hasOffsets) {
-                    values += slice.factors[S.groups() + group][lane];
+                    values += slice.factors[S.groups + group][lane];
                 }
                 storeAs(out, values);
             }

@@ -23,8 +23,7 @@ struct Scheme {
     bool hasStarts; ///< Partial sums start at -zero * activations, which takes the zero out.
     bool hasOffsets;
     bool isSigned; ///< Codes would saturate, so the zero is taken out of them instead.
-
-    constexpr int groups() const { return kSliceQuads / groupQuads; }
+    int groups = kSliceQuads / groupQuads;
 };
 
 template <class F>
@@ -46,7 +45,7 @@ struct Activations {
 
     std::array<uint32_t, kSliceQuads> quads;
     /// The scale, each run's start and each group's scaled sum, as far as the scheme has them.
-    std::array<uint32_t, 1 + starts + (S.hasOffsets ? S.groups() : 0)> extras;
+    std::array<uint32_t, 1 + starts + (S.hasOffsets ? S.groups : 0)> extras;
 
     OPSCOPE_INLINE float scale() const { return loadAs<float>(&extras[0]); }
     OPSCOPE_INLINE uint32_t start(int run) const { return S.hasStarts ? extras[1 + run] : 0; }
@@ -56,9 +55,11 @@ struct Activations {
 /// One slice of a vector of rows.
 template <Scheme S>
 struct Unpacked {
+    static constexpr int factorCount = S.groups * (S.hasOffsets ? 2 : 1);
+
     std::array<Words, kSliceQuads> codes;
     /// Each group's scale, and then each group's offset.
-    std::array<Floats, S.groups() * (S.hasOffsets ? 2 : 1)> factors;
+    std::array<Floats, factorCount> factors;
 };
 
 using QuadPairs = Vector<int16_t, 8>;
@@ -105,7 +106,7 @@ OPSCOPE_INLINE void addSums(Activations<S>& slice, int zero) {
     if constexpr (S.hasOffsets) {
         const auto sums = runSums<S.groupQuads>(&slice.quads);
         OPSCOPE_UNROLL
-        for (int group = 0; group < S.groups(); ++group) {
+        for (int group = 0; group < S.groups; ++group) {
             storeAs(&slice.extras[1 + slice.starts + group],
                     slice.scale() * static_cast<float>(sums[group][0] + sums[group][1]));
         }
@@ -208,7 +209,7 @@ template <Scheme S, int Vectors, int Columns>
     });
     for (const auto* end = panel + sliceCount; panel != end; ++panel) {
         OPSCOPE_UNROLL
-        for (int group = 0; group < S.groups(); ++group) {
+        for (int group = 0; group < S.groups; ++group) {
             const auto dots = dotGroup<S, Vectors>(
                 [=](int v, int quad)
                     OPSCOPE_INLINE_LAMBDA { return panel[v * kChunkSlices].codes[quad]; },
@@ -218,7 +219,7 @@ template <Scheme S, int Vectors, int Columns>
                 Floats sum =
                     sums[c][v] + toFloats(dots[c][v]) * (factors[group] * slices[c]->scale());
                 if constexpr (S.hasOffsets) {
-                    sum += factors[S.groups() + group] * slices[c]->sum(group);
+                    sum += factors[S.groups + group] * slices[c]->sum(group);
                 }
                 sums[c][v] = settled(sum);
             });

@@ -20,7 +20,7 @@ OPSCOPE_INLINE Floats polynomial(Floats x, float constant, auto... higher) {
     }
 }
 
-/// Good to 4e-7 for |x| < 87.
+/// Good to 3e-7 for |x| < 87.
 OPSCOPE_INLINE Floats expInRange(Floats x) {
     const Floats rounded = x * std::numbers::log2e_v<float> + kRounder;
     const Floats twos = rounded - kRounder;

@@ -28,10 +28,11 @@
 #pragma GCC diagnostic pop
 #endif
 
-#define OPSCOPE_UNROLL _Pragma("GCC unroll 64")
 #ifdef __OPTIMIZE__
+#define OPSCOPE_UNROLL _Pragma("GCC unroll 64")
 #define OPSCOPE_INLINE_LAMBDA __attribute__((always_inline))
 #else
+#define OPSCOPE_UNROLL
 #define OPSCOPE_INLINE_LAMBDA
 #endif
 

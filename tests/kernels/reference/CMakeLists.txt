@@ -1,0 +1,1 @@
+opscope_tests(reference_tests opscope_reference)
