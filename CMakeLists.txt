@@ -10,7 +10,7 @@ include(cmake/Targets.cmake)
 foreach(folder IN ITEMS
     kernels/plugin kernels/quant kernels/cases kernels/reference kernels/cpu kernels/ggml
     db/store db/analysis db/import
-    collector/machine collector/worker collector/timing
+    collector/machine collector/builds collector/worker collector/timing
     app/report app/cli app/gui)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -43,6 +43,9 @@ Gate checkGate(const Comparison& comparison, double limit) {
     if (compared == 0) {
         return {Gate::Outcome::CannotTell, "nothing was compared"};
     }
+    if (!comparison.complete) {
+        return {Gate::Outcome::CannotTell, "measuring stopped early"};
+    }
     if (!open.empty()) {
         return {Gate::Outcome::CannotTell, naming(open, "may be over " + percent + " slower")};
     }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace opscope {
+
+/// What the user named as a build, resolved to something that a worker can load.
+struct BuildSource {
+    enum class Kind { Builtin, Ggml, Plugin };
+    Kind kind = Kind::Builtin;
+    std::string name;           ///< As the user gave it.
+    std::filesystem::path path; ///< The ggml build's folder, or the plugin library.
+
+    /// Throws MeasureError where the built-in build lacks the backend.
+    std::filesystem::path pluginFor(const std::string& backend) const;
+};
+
+/// Whether `name` is `builtin`, a folder, a shared library or an archive, and so no result file.
+bool namesBuild(const std::string& name);
+
+/// Throws InputError if `name` is no build.
+BuildSource resolveBuild(const std::string& name);
+
+/// Where the worker and the plugins are installed.
+std::filesystem::path privateFolder();
+
+} // namespace opscope

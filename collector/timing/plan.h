@@ -1,0 +1,44 @@
+#pragma once
+
+// What the user asked to have measured.
+
+#include "collector/builds/build_source.h"
+#include "kernels/cases/case.h"
+
+namespace opscope {
+
+/// One of the builds, and how it is run.
+struct Side {
+    BuildSource source;
+    std::vector<std::string> environment; ///< NAME=VALUE
+    std::string backend;                  ///< Replaces the plan's backends unless empty.
+    std::string label;
+};
+
+struct Plan {
+    std::vector<Side> sides; ///< One to measure, or two to compare.
+    std::vector<Case> cases;
+    std::vector<std::string> backends{"cpu"};
+    std::vector<int> threads; ///< Empty for one per fast core.
+    std::string cpus;         ///< A list such as 0-3,8; empty for all.
+    std::string numa = "default";
+    bool isCold = true;
+    bool modelWeights = true;
+
+    double tolerance = 0.03;
+    std::optional<double> gate;
+    std::optional<double> timeLimitSeconds;
+    std::optional<double> timeoutSeconds; ///< For one answer of a worker.
+    bool isTimed = true;                  ///< False checks each output once and takes no samples.
+    bool resume = false;
+};
+
+struct Progress {
+    size_t settled = 0;
+    size_t total = 0;
+    int round = 0;
+    double elapsedSeconds = 0;
+    std::optional<double> secondsLeft;
+};
+
+} // namespace opscope

@@ -1,0 +1,200 @@
+#include "collector/timing/rounds.h"
+
+#include "collector/machine/system.h"
+#include "db/analysis/paired.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <numeric>
+#include <utility>
+
+namespace opscope {
+namespace {
+
+constexpr int mostPairedRounds = 40;
+constexpr int mostSingleRounds = 8;
+
+} // namespace
+
+Rounds::Rounds(const Plan& plan, std::span<const Graph> graphs, std::span<const Station> stations,
+               std::span<Run* const> runs)
+    : m_plan(plan), m_graphs(graphs), m_stations(stations), m_runs(runs) {
+    std::map<ResultKey, size_t> stored;
+    for (size_t i = 0; i < runs.back()->results.size(); ++i) {
+        stored[runs.back()->results[i].key] = i;
+    }
+    for (size_t graph = 0; graph < graphs.size(); ++graph) {
+        for (size_t station = 0; station < stations.size(); ++station) {
+            auto& task = m_tasks.emplace_back(Task{graph, station});
+            if (const auto found = stored.find(keyOf(task, runs.size() - 1));
+                found != stored.end()) {
+                task.result = found->second;
+            }
+        }
+    }
+    for (auto& task : m_tasks) {
+        foresee(task);
+    }
+}
+
+Thresholds Rounds::thresholds() const { return {m_plan.tolerance, m_tasks.size(), m_plan.gate}; }
+
+ResultKey Rounds::keyOf(const Task& task, size_t side) const {
+    const auto& station = m_stations[task.station];
+    return {m_plan.cases[task.graph].text(), station.devices[side].backend, station.threads};
+}
+
+std::vector<Result> Rounds::resultsOf(const Task& task) const {
+    std::vector<Result> results;
+    results.reserve(m_runs.size());
+    for (size_t side = 0; side < m_runs.size(); ++side) {
+        results.push_back(task.result ? m_runs[side]->results[*task.result]
+                                      : Result{.key = keyOf(task, side),
+                                               .flop = m_graphs[task.graph].flop,
+                                               .bytes = m_graphs[task.graph].bytes});
+    }
+    return results;
+}
+
+void Rounds::record(Task& task, std::vector<Result> results) {
+    task.result = task.result.value_or(m_runs.front()->results.size());
+    for (size_t side = 0; side < m_runs.size(); ++side) {
+        auto& stored = m_runs[side]->results;
+        stored.resize(std::max(stored.size(), *task.result + 1));
+        stored[*task.result] = std::move(results[side]);
+    }
+    ++task.visits;
+    foresee(task);
+}
+
+void Rounds::foresee(Task& task) const {
+    const bool isPaired = m_runs.size() == 2;
+    if (!m_plan.isTimed) {
+        task.visitsLeft = task.result ? 0 : 1;
+        return;
+    }
+    const Result unmeasured;
+    const auto& first = task.result ? m_runs.front()->results[*task.result] : unmeasured;
+    const auto& last = task.result ? m_runs.back()->results[*task.result] : unmeasured;
+    int needed = 0;
+    if (isPaired) {
+        needed = judgePair(first, last, thresholds()).roundsToSettle;
+    } else if (first.status == Status::Ok) {
+        needed = roundsToPinTime(first, m_plan.tolerance);
+    }
+    task.visitsLeft =
+        std::min(needed, (isPaired ? mostPairedRounds : mostSingleRounds) - task.visits);
+}
+
+void Rounds::measure(const Listener& listener) {
+    // Beside the shared memory, each side may keep a rearranged or mirrored copy of one case.
+    const uint64_t available = availableMemory();
+    const uint64_t budget = available / 3;
+    std::vector<Task*> batch;
+    ArenaLayout layout;
+    for (auto& task : m_tasks) {
+        if (task.visitsLeft == 0) {
+            continue;
+        }
+        const auto& graph = m_graphs[task.graph];
+        const int copies = sharedRingCopies(m_plan, m_stations[task.station], graph);
+        ArenaLayout alone;
+        alone.add(graph, copies);
+        if (alone.bytes() > available / 4 * 3) {
+            auto results = resultsOf(task);
+            for (auto& result : results) {
+                result.status = Status::Unsupported;
+                result.reason = fmt::format("it needs {:.1f} GB of memory, and {:.1f} GB is free",
+                                            static_cast<double>(alone.bytes()) / 1e9,
+                                            static_cast<double>(available) / 1e9);
+            }
+            record(task, std::move(results));
+            listener(*task.result);
+            continue;
+        }
+        if (layout.bytes() + alone.bytes() > budget) {
+            measureBatch(std::exchange(batch, {}), std::exchange(layout, {}), listener);
+        }
+        layout.add(graph, copies);
+        batch.push_back(&task);
+    }
+    measureBatch(std::move(batch), std::move(layout), listener);
+}
+
+void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Listener& listener) {
+    Arena arena(std::move(layout));
+    std::vector<size_t> order(m_runs.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (m_round = 1; !tasks.empty(); ++m_round) {
+        // The first round keeps the plan's order, because it is the order of the results.
+        if (m_round > 1) {
+            std::ranges::shuffle(tasks, m_random);
+        }
+        for (size_t station = 0; station < m_stations.size(); ++station) {
+            Crew crew(m_plan, m_stations[station], arena);
+            for (Task* task : tasks) {
+                if (isOutOfTime()) {
+                    return;
+                }
+                if (task->station != station) {
+                    continue;
+                }
+                const double start = elapsedSeconds();
+                constexpr uint64_t cacheLine = 64;
+                arena.select(m_graphs[task->graph], m_random() % 64 * cacheLine);
+                std::ranges::shuffle(order, m_random);
+                auto results = resultsOf(*task);
+                visit(m_plan, crew, arena, m_graphs[task->graph], order, results, m_visitState);
+                task->visitSeconds = elapsedSeconds() - start;
+                record(*task, std::move(results));
+                listener(*task->result);
+            }
+        }
+        std::erase_if(tasks, [](const Task* task) { return task->visitsLeft == 0; });
+    }
+}
+
+double Rounds::elapsedSeconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
+}
+
+bool Rounds::isOutOfTime() const {
+    return m_plan.timeLimitSeconds && elapsedSeconds() >= *m_plan.timeLimitSeconds;
+}
+
+Progress Rounds::progress() const {
+    Progress progress{
+        .total = m_tasks.size(), .round = m_round, .elapsedSeconds = elapsedSeconds()};
+    double secondsLeft = 0;
+    double knownSeconds = 0;
+    int known = 0;
+    int visitsOfUnknownLength = 0;
+    for (const auto& task : m_tasks) {
+        progress.settled += task.visitsLeft == 0 ? 1 : 0;
+        if (task.visitSeconds) {
+            secondsLeft += task.visitsLeft * *task.visitSeconds;
+            knownSeconds += *task.visitSeconds;
+            ++known;
+        } else {
+            visitsOfUnknownLength += task.visitsLeft;
+        }
+    }
+    if (known > 0) {
+        secondsLeft += visitsOfUnknownLength * knownSeconds / known;
+        const double allowed = m_plan.timeLimitSeconds.value_or(1e9) - progress.elapsedSeconds;
+        progress.secondsLeft = std::max(0.0, std::min(secondsLeft, allowed));
+    }
+    return progress;
+}
+
+std::vector<ResultKey> Rounds::unvisited() const {
+    std::vector<ResultKey> keys;
+    for (const auto& task : m_tasks) {
+        if (!task.result) {
+            keys.push_back(keyOf(task, m_runs.size() - 1));
+        }
+    }
+    return keys;
+}
+
+} // namespace opscope
