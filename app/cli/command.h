@@ -27,7 +27,7 @@ struct Context {
 };
 
 /// Commands declare their options as data, so that the parser, which is slow to compile, is in one
-/// file. To add one, define a factory and list it in main.cpp.
+/// file. To add one, declare its factory in commands.h and list it in main.cpp.
 class Command {
 public:
     virtual ~Command() = default;

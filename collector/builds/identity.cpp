@@ -4,6 +4,7 @@
 #include "kernels/cases/error.h"
 
 #include <algorithm>
+#include <array>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <fstream>

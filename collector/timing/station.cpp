@@ -17,12 +17,13 @@ OpenRequest openRequestFor(const Side& side, const std::string& backend) {
     return {side.source.pluginFor(backend), isGgml ? side.source.path.string() : "", backend};
 }
 
-int defaultThreads(const Plan& plan, const Topology& topology, size_t cpuCount) {
-    const int cores = plan.cpus.empty() ? topology.fastCores() : static_cast<int>(cpuCount);
+} // namespace
+
+int defaultThreads(const Plan& plan, const Topology& topology) {
+    const int cores = plan.cpus.empty() ? topology.fastCores()
+                                        : static_cast<int>(topology.parseCpus(plan.cpus).size());
     return std::clamp(static_cast<int>(cpuQuota().value_or(cores)), 1, cores);
 }
-
-} // namespace
 
 OpenRequest Station::openRequest(const Side& side, size_t index) const {
     auto request = openRequestFor(side, devices[index].backend);
@@ -64,9 +65,8 @@ Device probe(const Side& side, const std::string& backend) {
 
 std::vector<Station> stationsOf(const Plan& plan, const Topology& topology) {
     const auto cpus = plan.cpus.empty() ? topology.cpusInOrder() : topology.parseCpus(plan.cpus);
-    const auto counts = plan.threads.empty()
-                            ? std::vector{defaultThreads(plan, topology, cpus.size())}
-                            : plan.threads;
+    const auto counts =
+        plan.threads.empty() ? std::vector{defaultThreads(plan, topology)} : plan.threads;
     const auto firstCpus = [&](int count) {
         return std::span(cpus).first(std::min<size_t>(count, cpus.size()));
     };

@@ -34,6 +34,9 @@ Device probe(const Side& side, const std::string& backend);
 /// Throws the same for a worker's answer to an open request.
 void requireOpened(const Side& side, const Answer& answer);
 
+/// One per fast core, or per CPU that the plan names, within the control group's quota.
+int defaultThreads(const Plan& plan, const Topology& topology);
+
 std::vector<Station> stationsOf(const Plan& plan, const Topology& topology);
 
 /// Starting a GPU runtime, or a library on a network drive, can take this long.

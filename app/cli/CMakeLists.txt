@@ -1,0 +1,9 @@
+opscope_library(opscope_cli PUBLIC opscope_report opscope_timing PRIVATE fmt::fmt)
+
+add_executable(opscope main.cpp)
+target_link_libraries(opscope PRIVATE opscope_cli CLI11::CLI11)
+# The parser runs once, and optimising it takes longer than compiling the rest of this folder.
+target_compile_options(opscope PRIVATE -O0)
+target_compile_definitions(opscope PRIVATE OPSCOPE_VERSION="${PROJECT_VERSION}")
+add_dependencies(opscope opscope-worker opscope_plugin_cpu opscope_plugin_ggml)
+install(TARGETS opscope)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace opscope {
+
+std::unique_ptr<Command> makeCompareCommand();
+std::unique_ptr<Command> makeRunCommand();
+std::unique_ptr<Command> makeDoctorCommand();
+std::unique_ptr<Command> makeListCommand();
+std::unique_ptr<Command> makeShowCommand();
+std::unique_ptr<Command> makeGuiCommand();
+
+} // namespace opscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "db/analysis/verdict.h"
+
+#include <filesystem>
+
+namespace opscope {
+
+/// Compares what is known already, and stores the comparison. Two stored runs that were measured
+/// together keep their pairing.
+Comparison readComparison(const std::string& before, const std::string& after,
+                          const std::filesystem::path& database, Thresholds thresholds);
+
+} // namespace opscope

@@ -1,0 +1,35 @@
+#include "app/cli/commands.h"
+#include "app/cli/measuring.h"
+#include "app/cli/select_options.h"
+
+namespace opscope {
+namespace {
+
+class RunCommand : public Command {
+public:
+    std::string name() const override { return "run"; }
+    std::string description() const override { return "Measure one build"; }
+    std::vector<Option> options() override {
+        return m_select.optionsAfter(
+            {{"build", "BUILD", "builtin (default), a ggml folder or archive, or a plugin",
+              &m_build}});
+    }
+
+    ExitStatus run(const Context& context) override {
+        auto plan = m_select.plan();
+        plan.sides = {m_select.side(m_build)};
+        const auto collected = measure(collectRun, plan, context);
+        writeRuns(context.output, {&collected.record, 1});
+        return collected.wasInterrupted ? exitCouldNotMeasure : exitDone;
+    }
+
+private:
+    std::string m_build = "builtin";
+    SelectOptions m_select;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeRunCommand() { return std::make_unique<RunCommand>(); }
+
+} // namespace opscope
