@@ -28,6 +28,25 @@ bool allows(const std::vector<T>& wanted, const T& value) {
     return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
 }
 
+std::set<std::string> matchingTexts(const Comparison& comparison, std::span<const std::string> ops,
+                                    const std::string& regex) {
+    std::vector<Case> cases;
+    for (const Run* run : {&comparison.before, &comparison.after}) {
+        for (const auto& result : run->results) {
+            try {
+                cases.push_back(parseCase(result.key.caseText));
+            } catch (const InputError&) {
+                continue; // An imported benchmark's name need not have an op or parameters.
+            }
+        }
+    }
+    std::set<std::string> texts;
+    for (const auto& opCase : filterCases(std::move(cases), ops, regex)) {
+        texts.insert(opCase.text());
+    }
+    return texts;
+}
+
 std::vector<Case> shardOf(std::vector<Case> cases, const std::string& shard) {
     const size_t slash = shard.find('/');
     if (slash == std::string::npos) {
@@ -148,9 +167,10 @@ void SelectOptions::narrow(Comparison& comparison) const {
     }
     const auto wantedBackends = backends();
     const auto wantedThreads = threads();
-    const CaseFilter filter(m_ops, m_regex);
+    const bool isFiltered = !m_ops.empty() || !m_regex.empty();
+    const auto matching = isFiltered ? matchingTexts(comparison, m_ops, m_regex) : std::set<std::string>();
     const auto isLeftOut = [&](const ResultKey& key) {
-        return !(named.empty() || named.contains(key.caseText)) || !filter.matches(key.caseText) ||
+        return !(named.empty() || named.contains(key.caseText)) || (isFiltered && !matching.contains(key.caseText)) ||
                !allows(wantedBackends, key.backend) ||
                !allows(wantedThreads, key.threads.value_or(0));
     };
