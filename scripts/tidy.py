@@ -38,6 +38,8 @@ def passes(source: Path, command: str, inputs: list[Path], build: Path) -> bool:
     if stamp.exists():
         return True
     flags = ["--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+    # Clang reports a deprecated call inside libstdc++ 12's own std::stable_sort.
+    flags.append("--extra-arg=-Wno-deprecated-declarations")
     done = subprocess.run([TIDY, "-p", build, *flags, source], capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)

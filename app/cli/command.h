@@ -35,6 +35,8 @@ public:
     virtual std::string description() const = 0;
     /// The targets are members of the command, and are filled before run().
     virtual std::vector<Option> options() = 0;
+    /// Whether it also takes the formats that are not text.
+    virtual bool draws() const { return false; }
     virtual ExitStatus run(const Context& context) = 0;
 };
 

@@ -9,6 +9,7 @@ std::unique_ptr<Command> makeRunCommand();
 std::unique_ptr<Command> makeDoctorCommand();
 std::unique_ptr<Command> makeListCommand();
 std::unique_ptr<Command> makeShowCommand();
+std::unique_ptr<Command> makeReportCommand();
 std::unique_ptr<Command> makeGuiCommand();
 
 } // namespace opscope

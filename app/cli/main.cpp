@@ -15,6 +15,7 @@ constexpr std::array factories{
     makeDoctorCommand,  //
     makeListCommand,    //
     makeShowCommand,    //
+    makeReportCommand,  //
     makeGuiCommand,     //
 };
 
@@ -42,7 +43,7 @@ int run(int argc, char** argv) {
     bool all = false;
     const std::vector<Option> shared{
         {"--db", "FILE", "The database (default: opscope.db)", &database},
-        {"--format", "FORMAT", "table (default), md, csv or json", &format},
+        {"--format", "FORMAT", "table (default), md, csv, json, html or junit", &format},
         {"--all", "", "List every row, however long the table gets", &all}};
 
     std::map<std::string, std::unique_ptr<Command>> commands;
@@ -74,8 +75,12 @@ int run(int argc, char** argv) {
     }
 
     const bool colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-    const auto status = commands.at(app.get_subcommands().front()->get_name())
-                            ->run({database, {std::cout, parseFormat(format), colour, all}});
+    const Context context{database, {std::cout, parseFormat(format), colour, all}};
+    Command& command = *commands.at(app.get_subcommands().front()->get_name());
+    if (!command.draws()) {
+        requireText(context.output.format);
+    }
+    const auto status = command.run(context);
     if (!std::cout.flush()) {
         throw MeasureError("cannot write to standard output");
     }

@@ -16,11 +16,7 @@ public:
     ExitStatus run(const Context& context) override {
         const auto record =
             findRecord(Store(context.database, Store::Access::Read), m_run, m_comparison);
-        if (const auto* comparison = std::get_if<Comparison>(&record)) {
-            writeComparison(context.output, *comparison);
-        } else {
-            writeRuns(context.output, {&std::get<Run>(record), 1});
-        }
+        writeRecord(context.output, record);
         return exitDone;
     }
 

@@ -5,8 +5,28 @@
 #include "app/report/writers.h"
 #include "kernels/cases/error.h"
 
+#include <algorithm>
+#include <array>
+#include <cctype>
+
 namespace opscope {
 namespace {
+
+struct FormatName {
+    Format format;
+    std::string_view name;
+    std::string_view ending;
+};
+
+constexpr std::array<FormatName, 9> formats{{{Format::Table, "table", ".txt"},
+                                             {Format::Markdown, "md", ".md"},
+                                             {Format::Csv, "csv", ".csv"},
+                                             {Format::Json, "json", ".json"},
+                                             {Format::Html, "html", ".html"},
+                                             {Format::Junit, "junit", ".xml"},
+                                             {Format::Pdf, "pdf", ".pdf"},
+                                             {Format::Svg, "svg", ".svg"},
+                                             {Format::Png, "png", ".png"}}};
 
 Length lengthFor(const Output& output) {
     return output.all                       ? Length::Full
@@ -35,14 +55,40 @@ bool writeRecords(const Output& output, const Records& records) {
 } // namespace
 
 Format parseFormat(std::string_view name) {
-    static const std::map<std::string_view, Format> formats{
-        {"table", Format::Table}, {"md", Format::Markdown}, {"csv", Format::Csv},
-        {"json", Format::Json},   {"html", Format::Html},   {"junit", Format::Junit}};
-    if (const auto found = formats.find(name); found != formats.end()) {
-        return found->second;
+    const auto* found = std::ranges::find(formats, name, &FormatName::name);
+    if (found == formats.end()) {
+        throw InputError("unknown format '" + elided(name, 40) +
+                         "': use table, md, csv, json, html or junit");
     }
-    throw InputError("unknown format '" + elided(name, 40) +
-                     "': use table, md, csv, json, html or junit");
+    return found->format;
+}
+
+std::optional<Format> formatOfFile(std::string_view file) {
+    for (const FormatName& each : formats) {
+        if (std::ranges::equal(file.substr(file.size() - std::min(file.size(), each.ending.size())),
+                               each.ending, {}, [](unsigned char c) { return std::tolower(c); })) {
+            return each.format;
+        }
+    }
+    return std::nullopt;
+}
+
+bool isDrawn(Format format) {
+    return format == Format::Pdf || format == Format::Svg || format == Format::Png;
+}
+
+void requireText(Format format) {
+    if (isDrawn(format)) {
+        throw InputError("pdf, svg and png are written by opscope report --out FILE");
+    }
+}
+
+void writeRecord(const Output& output, const std::variant<Run, Comparison>& record) {
+    if (const auto* comparison = std::get_if<Comparison>(&record)) {
+        writeComparison(output, *comparison);
+    } else {
+        writeRuns(output, {&std::get<Run>(record), 1});
+    }
 }
 
 void writeComparison(const Output& output, const Comparison& comparison) {
@@ -81,7 +127,8 @@ void writeDocument(const Output& output, const Document& document) {
         return writeCsv(output.stream, document);
     case Format::Json:
         return writeJson(output.stream, document);
-    case Format::Junit:
+    default:
+        requireText(output.format);
         throw InputError(
             "only runs and comparisons can be written as junit: choose another format");
     }

@@ -11,7 +11,7 @@
 
 namespace opscope {
 
-enum class Format { Table, Markdown, Csv, Json, Html, Junit };
+enum class Format { Table, Markdown, Csv, Json, Html, Junit, Pdf, Svg, Png };
 
 struct Output {
     std::ostream& stream;
@@ -20,9 +20,16 @@ struct Output {
     bool all = false; ///< Tables list every row, however long they get.
 };
 
-/// From `table`, `md`, `csv`, `json`, `html` or `junit`. Anything else throws InputError.
+/// From the name that `--format` takes. Anything else throws InputError.
 Format parseFormat(std::string_view name);
 
+/// By the file's ending.
+std::optional<Format> formatOfFile(std::string_view file);
+/// Only the window's program can draw these; the functions below throw InputError for them.
+bool isDrawn(Format format);
+void requireText(Format format);
+
+void writeRecord(const Output& output, const std::variant<Run, Comparison>& record);
 void writeComparison(const Output& output, const Comparison& comparison);
 void writeRuns(const Output& output, std::span<const Run> runs);
 void writeListing(const Output& output, std::span<const RunHeader> runs,
