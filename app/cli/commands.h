@@ -6,6 +6,7 @@ namespace opscope {
 
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeRunCommand();
+std::unique_ptr<Command> makeCheckCommand();
 std::unique_ptr<Command> makeDoctorCommand();
 std::unique_ptr<Command> makeListCommand();
 std::unique_ptr<Command> makeShowCommand();

@@ -86,7 +86,7 @@ private:
         if (m_after.name.empty()) {
             throw InputError(fmt::format("name a second build to compare {} with", m_before.name));
         }
-        auto plan = m_select.plan();
+        auto plan = m_select.plan({m_before.name, m_after.name});
         plan.tolerance = thresholds.tolerance;
         plan.gate = thresholds.gate;
         plan.sides = {m_before.resolve(m_select), m_after.resolve(m_select)};

@@ -12,6 +12,7 @@ namespace {
 constexpr std::array factories{
     makeCompareCommand, //
     makeRunCommand,     //
+    makeCheckCommand,   //
     makeDoctorCommand,  //
     makeListCommand,    //
     makeShowCommand,    //

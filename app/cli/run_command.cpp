@@ -16,7 +16,7 @@ public:
     }
 
     ExitStatus run(const Context& context) override {
-        auto plan = m_select.plan();
+        auto plan = m_select.plan({m_build});
         plan.sides = {m_select.side(m_build)};
         const auto collected = measure(collectRun, plan, context);
         writeRuns(context.output, {&collected.record, 1});

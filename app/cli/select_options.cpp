@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <set>
 
 namespace opscope {
 namespace {
@@ -67,8 +66,10 @@ std::vector<Option> SelectOptions::optionsAfter(std::vector<Option> own) {
     constexpr auto list = Option::Values::CommaSeparated;
     own.insert(
         own.end(),
-        {{"--suite", "NAME|FILE", "quick (default), decode, prefill, or a file of cases",
-          &m_suites},
+        {{"--suite", "NAME|FILE",
+          "A suite of `list suites` (default: " + m_defaultSuite + "), or a file", &m_suites},
+         {"--suite-build", "BUILD", "The build that wrote a suite of export-graph-ops",
+          &m_suiteBuild},
          {"--case", "CASE", "Such as 'MUL_MAT(type_a=q4_K,type_b=f32,m=4096,n=1,k=4096)'",
           &m_cases},
          {"-o,--ops", "OP,OP", "Only these ops", &m_ops, list},
@@ -88,28 +89,27 @@ std::vector<Option> SelectOptions::optionsAfter(std::vector<Option> own) {
     return own;
 }
 
-std::vector<Case> SelectOptions::namedCases() const {
-    std::vector<Case> cases;
-    for (const auto& suite : m_suites) {
-        std::ranges::move(casesOfSuite(suite), std::back_inserter(cases));
-    }
-    for (const auto& pattern : m_cases) {
-        std::ranges::move(expandCase(pattern), std::back_inserter(cases));
-    }
-    return cases;
-}
-
-std::vector<Case> SelectOptions::selectedCases() const {
-    auto cases = namedCases();
-    if (m_suites.empty() && m_cases.empty()) {
-        const bool isSearch = !m_ops.empty() || !m_regex.empty();
-        for (auto& suite : shippedSuites()) {
-            if (isSearch || suite.name == "quick") {
-                std::ranges::move(suite.cases, std::back_inserter(cases));
+SelectOptions::Named SelectOptions::namedCases(const std::vector<std::string>& builds) const {
+    Named named;
+    for (const auto& name : m_suites) {
+        auto suite = casesOfSuite(name, {m_suiteBuild, builds});
+        for (auto& opCase : suite.cases) {
+            if (suite.isRecorded) {
+                named.recorded.insert(opCase.text());
             }
+            named.cases.push_back(std::move(opCase));
         }
     }
-    cases = filterCases(std::move(cases), m_ops, m_regex);
+    for (const auto& pattern : m_cases) {
+        std::ranges::move(expandCase(pattern), std::back_inserter(named.cases));
+    }
+    return named;
+}
+
+std::vector<Case> SelectOptions::selectedCases(std::vector<Case> named) const {
+    const bool isNamed = !m_suites.empty() || !m_cases.empty();
+    auto cases = isNamed ? filterCases(std::move(named), m_ops, m_regex)
+                         : searchShippedSuites(m_defaultSuite, m_ops, m_regex);
     if (cases.empty()) {
         throw InputError("no case is selected; widen -o and -p, or name one with --case");
     }
@@ -136,8 +136,9 @@ std::vector<int> SelectOptions::threads() const {
     return counts;
 }
 
-Plan SelectOptions::plan() const {
-    Plan plan{.cases = selectedCases(),
+Plan SelectOptions::plan(const std::vector<std::string>& builds) const {
+    auto named = namedCases(builds);
+    Plan plan{.cases = selectedCases(std::move(named.cases)),
               .threads = threads(),
               .cpus = m_cpus,
               .numa = m_numa,
@@ -146,6 +147,14 @@ Plan SelectOptions::plan() const {
               .timeLimitSeconds = parseSeconds("--time-limit", m_timeLimit),
               .timeoutSeconds = parseSeconds("--timeout", m_timeout),
               .resume = m_resume};
+    std::erase_if(plan.cases, [&](const Case& opCase) {
+        auto reason =
+            named.recorded.contains(opCase.text()) ? whyNotRunnable(opCase) : std::nullopt;
+        if (reason) {
+            plan.unknownCases.emplace_back(opCase, *reason);
+        }
+        return reason.has_value();
+    });
     if (!m_backends.empty()) {
         plan.backends = backends();
     }
@@ -162,15 +171,17 @@ Side SelectOptions::side(const std::string& build) const {
 
 void SelectOptions::narrow(Comparison& comparison) const {
     std::set<std::string> named;
-    for (const auto& opCase : namedCases()) {
+    for (const auto& opCase : namedCases({}).cases) {
         named.insert(opCase.text());
     }
     const auto wantedBackends = backends();
     const auto wantedThreads = threads();
     const bool isFiltered = !m_ops.empty() || !m_regex.empty();
-    const auto matching = isFiltered ? matchingTexts(comparison, m_ops, m_regex) : std::set<std::string>();
+    const auto matching =
+        isFiltered ? matchingTexts(comparison, m_ops, m_regex) : std::set<std::string>();
     const auto isLeftOut = [&](const ResultKey& key) {
-        return !(named.empty() || named.contains(key.caseText)) || (isFiltered && !matching.contains(key.caseText)) ||
+        return !(named.empty() || named.contains(key.caseText)) ||
+               (isFiltered && !matching.contains(key.caseText)) ||
                !allows(wantedBackends, key.backend) ||
                !allows(wantedThreads, key.threads.value_or(0));
     };

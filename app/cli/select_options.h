@@ -3,16 +3,21 @@
 #include "app/cli/command.h"
 #include "collector/timing/plan.h"
 
+#include <set>
+
 namespace opscope {
 
 /// The options that say what to measure and how, shared by every command that measures.
 class SelectOptions {
 public:
+    explicit SelectOptions(std::string defaultSuite = "quick")
+        : m_defaultSuite(std::move(defaultSuite)) {}
+
     /// Those of the command itself come first.
     std::vector<Option> optionsAfter(std::vector<Option> own);
 
-    /// Everything but the sides.
-    Plan plan() const;
+    /// Everything but the sides, whose `builds` are asked what exported op numbers mean.
+    Plan plan(const std::vector<std::string>& builds) const;
     /// A side that is labelled with --label, or else with the build's name.
     Side side(const std::string& build) const;
 
@@ -21,12 +26,18 @@ public:
     void narrow(Comparison& comparison) const;
 
 private:
-    std::vector<Case> namedCases() const;
-    std::vector<Case> selectedCases() const;
+    struct Named {
+        std::vector<Case> cases;
+        std::set<std::string> recorded; ///< Those that a program wrote.
+    };
+    Named namedCases(const std::vector<std::string>& builds) const;
+    std::vector<Case> selectedCases(std::vector<Case> named) const;
     std::vector<std::string> backends() const;
     std::vector<int> threads() const;
 
+    std::string m_defaultSuite;
     std::vector<std::string> m_suites;
+    std::string m_suiteBuild;
     std::vector<std::string> m_cases;
     std::vector<std::string> m_ops;
     std::string m_regex;

@@ -1,5 +1,6 @@
 #include "app/cli/suite_file.h"
 
+#include "collector/timing/op_numbering.h"
 #include "kernels/cases/error.h"
 #include "kernels/cases/selection.h"
 
@@ -9,10 +10,32 @@
 #include <sstream>
 
 namespace opscope {
+namespace {
 
-std::vector<Case> casesOfSuite(const std::string& name) {
+std::vector<Case> exportedCases(std::string_view text, const std::string& name,
+                                const SuiteWriters& writers) {
+    if (!writers.named.empty()) {
+        const auto numbering = opNumberingOf(resolveBuild(writers.named));
+        if (!numbering) {
+            throw InputError(fmt::format("--suite-build {}: that build cannot have exported ops",
+                                         writers.named));
+        }
+        return readExportedOps(text, name, *numbering);
+    }
+    std::vector<OpNumbering> candidates;
+    for (const auto& build : writers.measured) {
+        if (auto numbering = opNumberingOf(resolveBuild(build))) {
+            candidates.push_back(std::move(*numbering));
+        }
+    }
+    return readExportedOpsOfAny(text, name, candidates);
+}
+
+} // namespace
+
+SuiteCases casesOfSuite(const std::string& name, const SuiteWriters& writers) {
     if (auto suite = findShippedSuite(name)) {
-        return std::move(suite->cases);
+        return {std::move(suite->cases)};
     }
     std::ifstream file(name, std::ios::binary);
     if (!file || std::filesystem::is_directory(name)) {
@@ -24,7 +47,10 @@ std::vector<Case> casesOfSuite(const std::string& name) {
     }
     std::ostringstream text;
     text << file.rdbuf();
-    return parseSuite(text.str(), name);
+    if (isExportedOps(text.view())) {
+        return {exportedCases(text.view(), name, writers), true};
+    }
+    return {parseSuite(text.view(), name)};
 }
 
 } // namespace opscope

@@ -64,6 +64,27 @@ void addChanges(Sections& sections, std::span<const Run> runs) {
                      allRows(table), Sections::Weight::Lead);
 }
 
+/// Thousands of cases fold away in HTML, but would swamp a terminal or a pull request.
+Length lengthFor(const Output& output) {
+    return output.all || output.format == Format::Html ? Length::Full : Length::Brief;
+}
+
+std::vector<Block> headlineOf(const Run& run, const SharedKey& shared) {
+    const Tally tally = tallyOf(run);
+    std::vector<Block> blocks{
+        Paragraph{fmt::format("{}{}: {} failed, {} right, {} unverified, {} unsupported",
+                              countText(run.results.size(), "case"), shared.text, tally.failed,
+                              tally.right, tally.unverified, tally.unsupported),
+                  tally.failed > 0 ? Tone::Bad : Tone::Plain}};
+    if (tally.unverified > 0) {
+        blocks.emplace_back(
+            Paragraph{"An unverified case ran, but has no float64 reference: name another build "
+                      "that runs it with --reference.",
+                      Tone::Muted});
+    }
+    return blocks;
+}
+
 void writeSupportJson(std::ostream& stream, std::span<const Run> runs) {
     const SupportMatrix matrix = supportMatrix(runs);
     JsonWriter json(stream);
@@ -173,15 +194,39 @@ Document supportDocument(std::span<const Run> runs, Length length) {
     return document;
 }
 
+void writeCheck(const Output& output, const Run& run) {
+    if (output.format == Format::Csv || output.format == Format::Json ||
+        output.format == Format::Junit) {
+        writeRuns(output, {&run, 1});
+        return;
+    }
+    Document document{fmt::format("Check {}: {}", run.id, runName(run))};
+    Sections sections(document, lengthFor(output));
+    const SharedKey shared = sharedKeyOf(run.results);
+    const TableSource results = without(resultTable(run), shared.columns);
+    std::map<Tone, std::vector<size_t>> rows;
+    for (size_t i = 0; i < run.results.size(); ++i) {
+        rows[toneOf(run.results[i].status)].push_back(i);
+    }
+    const Run* const runs[] = {&run};
+    sections.add({"", headlineOf(run, shared)});
+    sections.addWarnings(run.notes);
+    sections.addRows("Failed", results, rows[Tone::Bad], Sections::Weight::Lead);
+    sections.add({"Ops", {tableOf(supportTable(supportMatrix(runs), runs))}});
+    sections.addRows("Unsupported", without(results, {"Status"}), rows[Tone::Muted],
+                     Sections::Weight::Detail);
+    sections.addRows("Ok", without(results, {"Status"}), rows[Tone::Plain],
+                     Sections::Weight::Detail);
+    writeDocument(output, document);
+}
+
 void writeSupport(const Output& output, std::span<const Run> runs) {
     if (output.format == Format::Csv) {
         writePeerCsv(output.stream, runs);
     } else if (output.format == Format::Json) {
         writeSupportJson(output.stream, runs);
     } else {
-        // Thousands of cases fold away in HTML, but would swamp a terminal or a pull request.
-        const bool listsCases = output.all || output.format == Format::Html;
-        writeDocument(output, supportDocument(runs, listsCases ? Length::Full : Length::Brief));
+        writeDocument(output, supportDocument(runs, lengthFor(output)));
     }
 }
 

@@ -20,6 +20,9 @@ TableSource supportChangeTable(const Run& before, const Run& after,
 /// Two runs are read as before and after, and their differences lead.
 Document supportDocument(std::span<const Run> runs, Length length = Length::Long);
 
+/// What `check` found: the failures, the matrix, and what did not run. Data formats get the run.
+void writeCheck(const Output& output, const Run& run);
+
 /// CSV has the layout of `test-backend-ops support --output csv`.
 void writeSupport(const Output& output, std::span<const Run> runs);
 void writePeerCsv(std::ostream& stream, std::span<const Run> runs);

@@ -29,6 +29,14 @@ public:
         for (size_t side = 0; side < m_runs.size(); ++side) {
             static_cast<RunHeader&>(*m_runs[side]) = describeSide(plan, side, m_stations, topology);
             m_notes.push_back(m_runs[side]->notes);
+            for (const auto& [opCase, reason] : plan.unknownCases) {
+                for (const auto& station : m_stations) {
+                    m_runs[side]->results.push_back(
+                        {{opCase.text(), station.devices[side].backend, station.threads},
+                         Status::Unsupported,
+                         reason});
+                }
+            }
         }
         const auto fingerprint = fingerprintOf(plan, m_stations, m_runs);
         for (Run* run : m_runs) {
@@ -132,6 +140,7 @@ Collected<Run> collectRun(const Plan& plan, const std::filesystem::path& databas
             const std::string unfinished =
                 "Measuring stopped early. Repeat the command with --resume.";
             std::erase(run.notes, unfinished);
+            collected.wasCutShort = !isDone;
             if (!isDone) {
                 run.notes.push_back(unfinished);
             }

@@ -13,6 +13,7 @@ template <class Record>
 struct Collected {
     Record record;
     bool wasInterrupted = false;
+    bool wasCutShort = false; ///< Of a run: some case was never visited.
     bool wasResumed = false;
 };
 

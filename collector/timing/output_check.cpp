@@ -6,6 +6,27 @@
 #include <fmt/core.h>
 
 namespace opscope {
+namespace {
+
+void reject(Result& result, std::string reason) {
+    result.status = Status::Wrong;
+    result.reason = std::move(reason);
+}
+
+} // namespace
+
+std::optional<double> judgeError(double error, const Graph& graph, std::string_view against,
+                                 Result& result) {
+    if (!std::isfinite(error)) {
+        reject(result, "the output has NaN, infinite or unwritten values");
+        return std::nullopt;
+    }
+    if (error > graph.maxNmse) {
+        reject(result, fmt::format("NMSE {:.2g} against {} is over the limit of {:.2g}", error,
+                                   against, graph.maxNmse));
+    }
+    return error;
+}
 
 OutputCheck::OutputCheck(const Graph& graph, const Arena& arena)
     : m_graph(graph), m_arena(arena), m_reference(Reference::compute(graph, arena.inputValues())) {}
@@ -13,33 +34,23 @@ OutputCheck::OutputCheck(const Graph& graph, const Arena& arena)
 OutputCheck::~OutputCheck() = default;
 
 void OutputCheck::judge(Result& result) {
-    const auto reject = [&](std::string reason) {
-        result.status = Status::Wrong;
-        result.reason = std::move(reason);
-    };
     if (!m_arena.areGuardsIntact()) {
-        reject("it wrote outside its output");
+        reject(result, "it wrote outside its output");
         return;
     }
     const std::byte* output = m_arena.output();
-    if (!m_reference && !m_firstOutput) {
-        m_firstOutput.emplace(output, output + m_graph.output().bytes);
-        return;
-    }
-    const double error = m_reference ? m_reference->nmse(output)
-                                     : nmseBetween(m_graph.output(), m_firstOutput->data(), output);
-    if (!std::isfinite(error)) {
-        reject("the output has NaN, infinite or unwritten values");
-        return;
-    }
     if (m_reference) {
-        result.nmse = error;
-    } else {
-        result.facts["nmse against the other side"] = fmt::format("{:.3g}", error);
+        result.nmse = judgeError(m_reference->nmse(output), m_graph, "the reference", result);
+        return;
     }
-    if (error > m_graph.maxNmse) {
-        reject(fmt::format("NMSE {:.2g} against {} is over the limit of {:.2g}", error,
-                           m_reference ? "the reference" : "the other side", m_graph.maxNmse));
+    // The first output is held against itself, which still shows what was left poisoned.
+    const auto error = judgeError(
+        nmseBetween(m_graph.output(), m_firstOutput ? m_firstOutput->data() : output, output),
+        m_graph, "the other side", result);
+    if (error && m_firstOutput) {
+        result.facts["nmse against the other side"] = fmt::format("{:.3g}", *error);
+    } else if (error) {
+        m_firstOutput.emplace(output, output + m_graph.output().bytes);
     }
 }
 

@@ -6,6 +6,11 @@ namespace opscope {
 
 class Reference;
 
+/// Marks the result wrong if the error is over the graph's limit. Returns the error if it is
+/// finite.
+std::optional<double> judgeError(double error, const Graph& graph, std::string_view against,
+                                 Result& result);
+
 /// Judges each side's output of one case, so that a fast wrong answer is never a speed-up.
 class OutputCheck {
 public:

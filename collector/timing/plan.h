@@ -17,7 +17,11 @@ struct Side {
 
 struct Plan {
     std::vector<Side> sides; ///< One to measure, or two to compare.
+    /// For one side that is not timed: what judges the cases that have no float64 reference.
+    std::optional<Side> witness;
     std::vector<Case> cases;
+    /// Cases of a recorded suite that make no graph, with the reason. They count as unsupported.
+    std::vector<std::pair<Case, std::string>> unknownCases;
     std::vector<std::string> backends{"cpu"};
     std::vector<int> threads; ///< Empty for one per fast core.
     std::string cpus;         ///< A list such as 0-3,8; empty for all.

@@ -1,6 +1,7 @@
 #include "collector/timing/rounds.h"
 
 #include "collector/machine/system.h"
+#include "collector/timing/witness.h"
 #include "db/analysis/paired.h"
 
 #include <algorithm>
@@ -132,6 +133,10 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
         }
         for (size_t station = 0; station < m_stations.size(); ++station) {
             Crew crew(m_plan, m_stations[station], arena);
+            std::optional<Witness> witness;
+            if (m_plan.witness) {
+                witness.emplace(m_plan, m_stations[station], arena);
+            }
             for (Task* task : tasks) {
                 if (isOutOfTime()) {
                     return;
@@ -145,6 +150,9 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
                 std::ranges::shuffle(order, m_random);
                 auto results = resultsOf(*task);
                 visit(m_plan, crew, arena, m_graphs[task->graph], order, results, m_visitState);
+                if (witness) {
+                    witness->judge(m_graphs[task->graph], results.front());
+                }
                 task->visitSeconds = elapsedSeconds() - start;
                 record(*task, std::move(results));
                 listener(*task->result);

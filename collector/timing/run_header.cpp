@@ -38,6 +38,9 @@ RunHeader describeSide(const Plan& plan, size_t side, std::span<const Station> s
     if (!planned.backend.empty()) {
         header.conditions["backend"] = planned.backend;
     }
+    if (plan.witness) {
+        header.conditions["reference"] = plan.witness->label + " on " + plan.witness->backend;
+    }
     for (const auto& setting : planned.environment) {
         const size_t equals = setting.find('=');
         header.conditions["env " + setting.substr(0, equals)] = setting.substr(equals + 1);

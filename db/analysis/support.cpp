@@ -105,6 +105,18 @@ SupportMatrix supportMatrix(std::span<const Run* const> runs) {
     return matrix;
 }
 
+Tally tallyOf(const Run& run) {
+    Tally tally;
+    for (const Result& result : run.results) {
+        if (result.status == Status::Ok) {
+            ++(result.nmse ? tally.right : tally.unverified);
+        } else {
+            ++(hasFailed(result.status) ? tally.failed : tally.unsupported);
+        }
+    }
+    return tally;
+}
+
 std::vector<SupportChange> supportChanges(const Run& before, const Run& after) {
     std::vector<SupportChange> changes;
     for (const auto& [first, second] : matchResults(before, after).pairs) {

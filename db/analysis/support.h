@@ -44,6 +44,18 @@ struct SupportMatrix {
 SupportMatrix supportMatrix(std::span<const Run> runs);
 SupportMatrix supportMatrix(std::span<const Run* const> runs);
 
+/// What became of a run's results.
+struct Tally {
+    size_t right = 0;
+    size_t unverified = 0; ///< They ran, with nothing to hold their output against.
+    size_t unsupported = 0;
+    size_t failed = 0;
+
+    size_t ran() const { return right + unverified + failed; }
+};
+
+Tally tallyOf(const Run& run);
+
 struct SupportChange {
     enum class Kind { Lost, Broken, LessAccurate, Gained, Fixed };
     Kind kind = Kind::Lost;

@@ -34,6 +34,9 @@ Case withDefaults(const Case& opCase);
 /// Throws InputError for an unknown op, key or type, and for values that make no valid graph.
 Graph lower(const Case& opCase);
 
+/// What `lower` would complain of, without the case's text.
+std::optional<std::string> whyNotRunnable(const Case& opCase);
+
 /// What one evaluation of a case costs.
 struct Work {
     std::optional<double> flop; ///< Unknown for ops that are rated in bytes.

@@ -64,14 +64,14 @@ std::string readSource(Words& words) {
 }
 
 struct Row {
-    size_t op = 0;
-    size_t firstParam = 0; ///< Says which unary or GLU op it is.
+    int64_t op = 0;
+    int64_t firstParam = 0; ///< Says which unary or GLU op it is.
     std::string params;
 };
 
 Row readRow(std::string_view line) {
     Words words(line);
-    Row row{.op = static_cast<size_t>(words.number())};
+    Row row{.op = words.number()};
     const auto type = nameOf(words.number());
     const auto ne = words.four();
     std::string opParams;
@@ -96,8 +96,8 @@ Row readRow(std::string_view line) {
 }
 
 Case caseOf(const Row& row, const OpNumbering& numbering) {
-    const auto named = [](const std::vector<std::string>& names, size_t number) {
-        return number < names.size() ? names[number] : fmt::format("OP_{}", number);
+    const auto named = [](const OpNames& names, int64_t number) {
+        return names.contains(number) ? names.at(number) : fmt::format("OP_{}", number);
     };
     auto op = named(numbering.ops, row.op);
     if (op == "UNARY" || op == "GLU") {

@@ -4,15 +4,18 @@
 
 #include "kernels/cases/case.h"
 
+#include <map>
 #include <span>
 
 namespace opscope {
 
+using OpNames = std::map<int64_t, std::string>;
+
 /// A build's names for its op numbers, which move between versions of ggml.
 struct OpNumbering {
-    std::vector<std::string> ops;
-    std::vector<std::string> unaryOps;
-    std::vector<std::string> gluOps;
+    OpNames ops;
+    OpNames unaryOps;
+    OpNames gluOps;
 };
 
 /// Whether the text starts with a row of numbers, which no other suite or result file does.

@@ -45,6 +45,15 @@ Graph lower(const Case& opCase) {
     }
 }
 
+std::optional<std::string> whyNotRunnable(const Case& opCase) {
+    try {
+        build(opCase);
+        return std::nullopt;
+    } catch (const InputError& error) {
+        return error.what();
+    }
+}
+
 std::optional<Work> workOf(const Case& opCase) {
     // A file from a newer llama.cpp may have unknown keys on every row, and throwing is slow.
     const auto* form = formOf(opCase);

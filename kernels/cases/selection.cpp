@@ -159,4 +159,23 @@ std::vector<Case> filterCases(std::vector<Case> cases, std::span<const std::stri
     return kept;
 }
 
+std::vector<Case> searchShippedSuites(std::string_view fallback, std::span<const std::string> ops,
+                                      const std::string& regex) {
+    constexpr std::string_view coverage = "coverage";
+    const auto search = [&](const auto& isSearched) {
+        std::vector<Case> cases;
+        for (const auto& [name, text] : kShippedSuites) {
+            if (isSearched(name)) {
+                std::ranges::move(parseSuite(text, name), std::back_inserter(cases));
+            }
+        }
+        return filterCases(std::move(cases), ops, regex);
+    };
+    if (fallback == coverage || (ops.empty() && regex.empty())) {
+        return search([&](std::string_view name) { return name == fallback; });
+    }
+    auto cases = search([&](std::string_view name) { return name != coverage; });
+    return cases.empty() ? search([&](std::string_view name) { return name == coverage; }) : cases;
+}
+
 } // namespace opscope

@@ -26,4 +26,9 @@ std::vector<Case> expandCase(std::string_view pattern);
 std::vector<Case> filterCases(std::vector<Case> cases, std::span<const std::string> ops,
                               const std::string& regex);
 
+/// The cases for a command that names none: those of the suite `fallback`. A filter widens a suite
+/// for timing to all such suites, and to the tiny cases of `coverage` only if none of those match.
+std::vector<Case> searchShippedSuites(std::string_view fallback, std::span<const std::string> ops,
+                                      const std::string& regex);
+
 } // namespace opscope

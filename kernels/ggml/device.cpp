@@ -2,6 +2,8 @@
 
 #include "kernels/ggml/backends.h"
 #include "kernels/ggml/log.h"
+#include "kernels/ggml/ops/op_numbers.h"
+#include "kernels/plugin/backend_name.h"
 
 #include <algorithm>
 #include <array>
@@ -91,6 +93,10 @@ Device::Device(const OpscopeHost& host, const OpscopeOpen& request) : m_host(hos
     }
 
     const std::string backend = request.backend;
+    if (backend == opNumbersRequest) {
+        describeOpNumbers(*m_library, host);
+        return;
+    }
     const auto kind = backend.substr(0, backend.find(':'));
     auto kinds = backendKinds(layout);
     const bool isKnownKind = std::ranges::find(kinds, kind) != kinds.end();

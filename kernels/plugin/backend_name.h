@@ -6,6 +6,9 @@
 
 namespace opscope {
 
+/// Opening this in place of a device asks the ggml plugin what the build's op numbers mean.
+inline constexpr const char* opNumbersRequest = "(op numbers)";
+
 /// One spelling per device: `CUDA0` and `cuda:0` are `cuda`, and `Vulkan1` is `vulkan:1`.
 inline std::string canonicalBackend(std::string name) {
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });

@@ -64,11 +64,8 @@ constexpr OpBuilder kBuilders[] = {
     {"RESHAPE", [](Call c) { return withResultShape(c, "ggml_reshape_4d"); }},
     {"CONT", [](Call c) { return withResultShape(c, "ggml_cont_4d"); }},
 
-    {"ABS SGN NEG STEP TANH ELU RELU SIGMOID GELU GELU_QUICK GELU_ERF SILU HARDSWISH HARDSIGMOID "
-     "EXP "
-     "EXPM1 SOFTPLUS FLOOR CEIL ROUND TRUNC SQR SQRT LOG SIN COS SUM SUM_ROWS MEAN CUMSUM ARGMAX "
-     "DUP "
-     "DIAG",
+    {kUnaryOps, [](Call c) { return c.apply<1>(); }},
+    {"SQR SQRT LOG SIN COS SUM SUM_ROWS MEAN CUMSUM ARGMAX DUP DIAG",
      [](Call c) { return c.apply<1>(); }},
     {"ADD SUB MUL DIV ADD1 OUT_PROD GET_ROWS COUNT_EQUAL SILU_BACK CROSS_ENTROPY_LOSS",
      [](Call c) { return c.apply<2>(); }},
@@ -77,7 +74,7 @@ constexpr OpBuilder kBuilders[] = {
     {"MUL_MAT", mulMat},
     {"SOLVE_TRI", [](Call c) { return c.apply<2>(true, true, false); }},
 
-    {"REGLU GEGLU SWIGLU GEGLU_ERF GEGLU_QUICK", glu},
+    {kGluOps, glu},
     {"SWIGLU_OAI", [](Call c) { return c.apply<2>(c.real("alpha"), c.real("limit")); }},
     {"SCALE", scale},
     {"XIELU",

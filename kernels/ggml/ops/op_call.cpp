@@ -11,11 +11,9 @@ namespace {
 auto buildersByName() {
     std::map<std::string_view, decltype(OpBuilder::build)> builders;
     for (const auto group : {basicBuilders(), imageBuilders(), sequenceBuilders()}) {
-        for (auto [ops, build] : group) {
-            while (!ops.empty()) {
-                const auto name = ops.substr(0, ops.find(' '));
+        for (const auto& [ops, build] : group) {
+            for (const auto name : wordsOf(ops)) {
                 builders.emplace(name, build);
-                ops.remove_prefix(std::min(name.size() + 1, ops.size()));
             }
         }
     }
@@ -24,8 +22,17 @@ auto buildersByName() {
 
 } // namespace
 
-std::string OpCall::namesake() const {
-    std::string name = std::string("ggml_") + node.op;
+std::vector<std::string_view> wordsOf(std::string_view text) {
+    std::vector<std::string_view> words;
+    while (!text.empty()) {
+        words.push_back(text.substr(0, text.find(' ')));
+        text.remove_prefix(std::min(words.back().size() + 1, text.size()));
+    }
+    return words;
+}
+
+std::string functionNamedAfter(std::string_view op) {
+    std::string name = "ggml_" + std::string(op);
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
     return name;
 }

@@ -6,8 +6,20 @@
 #include "kernels/plugin/tensor_access.h"
 
 #include <utility>
+#include <vector>
 
 namespace opscope::ggml {
+
+/// `ggml_soft_max` for SOFT_MAX.
+std::string functionNamedAfter(std::string_view op);
+
+std::vector<std::string_view> wordsOf(std::string_view text);
+
+/// What ggml files under its ops UNARY and GLU, apart from those with parameters.
+inline constexpr std::string_view kUnaryOps = "ABS SGN NEG STEP TANH ELU RELU SIGMOID GELU "
+                                              "GELU_QUICK GELU_ERF SILU HARDSWISH HARDSIGMOID EXP "
+                                              "EXPM1 SOFTPLUS FLOOR CEIL ROUND TRUNC";
+inline constexpr std::string_view kGluOps = "REGLU GEGLU SWIGLU GEGLU_ERF GEGLU_QUICK";
 
 struct OpCall {
     const Library& library;
@@ -55,8 +67,7 @@ struct OpCall {
         return makeFrom<Sources>(orInPlace(namesake()), arguments...);
     }
 
-    /// `ggml_soft_max` for SOFT_MAX.
-    std::string namesake() const;
+    std::string namesake() const { return functionNamedAfter(node.op); }
     /// The function's `_inplace` twin if the node works in place.
     std::string orInPlace(const std::string& function) const;
     /// A tensor like the node, for functions that take their result's shape from one.

@@ -139,8 +139,8 @@ TEST(Suite, FiltersByOpWholeCaseAndPattern) {
 constexpr std::string_view kExport = "0 0 8 2 1 1 2 0 0 2 12 256 8 1 1 144 144 1152 1152 0 256 2 1 "
                                      "1 4 1024 2048 2048 Qcur-0 (view)\r\n"
                                      "2 0 8 2 1 1 1 1 1 0 8 2 1 1 8 4 64 64 -\r\n";
-const OpNumbering kWriter{{"MUL_MAT", "ADD", "UNARY"}, {"ABS", "SILU"}, {}};
-const OpNumbering kLater{{"MUL_MAT", "SUB", "ADD", "UNARY"}, {"ABS", "SILU"}, {}};
+const OpNumbering kWriter{{{0, "MUL_MAT"}, {1, "ADD"}, {2, "UNARY"}}, {{1, "SILU"}}, {}};
+const OpNumbering kLater{{{0, "MUL_MAT"}, {2, "ADD"}, {3, "UNARY"}}, {{1, "SILU"}}, {}};
 
 TEST(ExportedOps, AreSpelledAsThePeerPrintsThem) {
     ASSERT_TRUE(isExportedOps(kExport));
@@ -164,7 +164,7 @@ TEST(ExportedOps, AreReadWithTheNumbersOfTheirWriter) {
     EXPECT_EQ(read({kLater, kWriter, kWriter}), readExportedOps(kExport, "", kWriter));
     EXPECT_ERROR(read({kLater}), "another ggml version's");
     EXPECT_ERROR(read({}), "--suite-build");
-    EXPECT_ERROR(read({kWriter, {kWriter.ops, {"ABS", "GELU"}, {}}}), "read them differently");
+    EXPECT_ERROR(read({kWriter, {kWriter.ops, {{1, "GELU"}}, {}}}), "read them differently");
 }
 
 TEST(ExportedOps, DamageIsRefused) {

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/ggml/library.h"
+
+namespace opscope::ggml {
+
+/// Describes each of the build's op numbers, as `op 29`, `unary 10` or `glu 2`, with its name.
+void describeOpNumbers(const Library& library, const OpscopeHost& host);
+
+} // namespace opscope::ggml
