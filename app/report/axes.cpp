@@ -38,10 +38,18 @@ Axis linearAxis(std::string title, double low, double high, double leastStep,
 }
 
 Axis logarithmicAxis(std::string title, double low, double high, const TickText& text) {
-    constexpr double margin = 1.6; // Wide enough that even one point has a tick near it.
+    const double margin = std::max(std::pow(high / low, 0.06), 1.02);
     Axis axis{std::move(title), true, low / margin, high * margin};
+    if (high / low < 8) {
+        // Too few of 1, 2 and 5 would fall in the range.
+        axis.ticks = linearAxis("", axis.min, axis.max, 0, text).ticks;
+        std::erase_if(axis.ticks, [&](const Tick& tick) {
+            return tick.value < axis.min || tick.value > axis.max;
+        });
+        return axis;
+    }
     const int first = static_cast<int>(std::floor(std::log10(axis.min)));
-    const int last = static_cast<int>(std::floor(std::log10(high)) + 1);
+    const int last = static_cast<int>(std::floor(std::log10(axis.max)));
     for (int power = first; power <= last; power += 1 + (last - first) / 12) {
         for (const int digit : {1, 2, 5}) {
             const double value = digit * std::pow(10, power);

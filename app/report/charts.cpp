@@ -73,8 +73,9 @@ Series nthSeries(size_t n, std::string_view name, Series::Kind kind) {
 std::string colourOf(const Series& series) {
     constexpr std::array hues{"#2f7ed8", "#e08a00", "#9063cd", "#0fa3a3",
                               "#c9589b", "#8a8f2a", "#8c6d5a"};
-    return series.tone == Tone::Bad     ? "#d6453d"
-           : series.tone == Tone::Good  ? "#2a9d5c"
+    // Orange and blue, because many readers cannot tell red from green.
+    return series.tone == Tone::Bad     ? "#d55e00"
+           : series.tone == Tone::Good  ? "#1f7fc4"
            : series.tone == Tone::Muted ? "#9aa0a6"
                                         : hues[series.hue % hues.size()];
 }
@@ -91,7 +92,7 @@ Chart ratioHistogram(const Comparison& comparison, std::span<const size_t> cases
     double high = -low;
     std::vector<const CaseVerdict*> rated;
     for (const size_t index : cases) {
- const CaseVerdict& verdict = comparison.cases[index];
+        const CaseVerdict& verdict = comparison.cases[index];
         if (drawable(verdict.ratio) && verdict.verdict != Verdict::Failed) {
             rated.push_back(&verdict);
             low = std::min(low, std::log2(*verdict.ratio));
@@ -110,7 +111,7 @@ Chart ratioHistogram(const Comparison& comparison, std::span<const size_t> cases
         Series series{.name = verdictText(verdict, comparison.tolerance),
                       .kind = Series::Kind::Bars,
                       .tone = toneOf(verdict),
-                      .hue = verdict == Verdict::Undecided ? 1 : 0,
+                      .hue = verdict == Verdict::Undecided ? 2 : 3,
                       .barWidth = width};
         for (const auto& [bin, count] : bins) {
             const double x = bin * width;

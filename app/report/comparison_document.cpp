@@ -4,12 +4,12 @@
 #include "db/analysis/summary.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
 namespace opscope {
 namespace {
-
 
 using enum Sections::Weight;
 
@@ -32,6 +32,28 @@ std::string contextText(const Comparison& comparison, const SharedKey& shared) {
                         countText(comparison.cases.size(), "case"), shared.text,
                         comparison.paired ? "together" : "apart");
     return text + ".";
+}
+
+/// Names the level of the intervals in their column's title, where these cases share one.
+TableSource withConfidence(TableSource source, const Comparison& comparison,
+                           std::span<const size_t> cases) {
+    std::optional<double> level;
+    for (const size_t index : cases) {
+        if (const auto& interval = comparison.cases[index].interval) {
+            if (level && level != interval->confidence) {
+                return source;
+            }
+            level = interval->confidence;
+        }
+    }
+    if (level > 0 && level < 1) {
+        // Enough places that it never rounds to 100.
+        const int places =
+            std::max(0, static_cast<int>(std::ceil(-std::log10(1 - *level) - 0.01)) - 2);
+        std::ranges::find(source.columns, "Interval", &Column::title)->title =
+            fmt::format("{:.{}f}% interval", *level * 100, places);
+    }
+    return source;
 }
 
 void addMeans(Sections& sections, const Summary& summary, const SharedKey& shared) {
@@ -73,17 +95,17 @@ std::vector<Chart> sampleCharts(const Comparison& comparison, std::span<const si
 Document comparisonDocument(const Comparison& comparison, Length length) {
     const Summary summary = summarise(comparison);
     const SharedKey shared = sharedKeyOf(comparison.after.results);
-    const TableSource cases = without(caseTable(comparison), shared.columns);
-    // A section of one verdict need not repeat it on every row.
-    const TableSource alike = without(cases, {"Verdict"});
+
+    // Each section has one verdict, and need not repeat it on every row.
+    const TableSource cases = without(without(caseTable(comparison), shared.columns), {"Verdict"});
 
     std::map<Verdict, std::vector<size_t>> rows;
-    
+
     std::vector<size_t> differing;
     for (const size_t index : summary.order) {
         const CaseVerdict& verdict = comparison.cases[index];
         if (verdict.verdict == Verdict::Unrated && verdict.ratio &&
-                   std::abs(*verdict.ratio - 1) > comparison.tolerance) {
+            std::abs(*verdict.ratio - 1) > comparison.tolerance) {
             differing.push_back(index);
         } else {
             rows[verdict.verdict].push_back(index);
@@ -101,19 +123,25 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
         sections.addCharts("", {ratioHistogram(comparison)});
     }
     const std::string tolerance = fmt::format("±{:g}%", comparison.tolerance * 100);
-    const TableSource unrated = without(alike, {"Note"});
-    sections.addRows("Failed", alike, rows[Verdict::Failed], Lead);
-    sections.addRows("Slower", alike, rows[Verdict::Slower], Lead);
-    sections.addRows("Faster", alike, rows[Verdict::Faster], Lead);
+    const TableSource unrated = without(cases, {"Note"});
+    const auto addCases = [&](std::string_view title, Verdict verdict, Sections::Weight weight) {
+        sections.addRows(title, withConfidence(cases, comparison, rows[verdict]), rows[verdict],
+                         weight);
+    };
+    addCases("Failed", Verdict::Failed, Lead);
+    addCases("Slower", Verdict::Slower, Lead);
+    addCases("Faster", Verdict::Faster, Lead);
     sections.addRows("Unrated, beyond " + tolerance, unrated, differing, Lead);
     addMeans(sections, summary, shared);
-    sections.addRows("Undecided", alike, rows[Verdict::Undecided], Detail);
-    sections.addRows("Within " + tolerance, alike, rows[Verdict::Same], Detail);
+    addCases("Undecided", Verdict::Undecided, Detail);
+    addCases("Within " + tolerance, Verdict::Same, Detail);
     sections.addRows("Unrated, within " + tolerance, unrated, rows[Verdict::Unrated], Detail);
     addUnmatched(sections, comparison);
     if (!sections.brief()) {
-        sections.addCharts("Samples of the largest changes",
-                           sampleCharts(comparison, std::span(summary.order).subspan(rows[Verdict::Failed].size())));
+        sections.addCharts(
+            "Samples of the largest changes",
+            sampleCharts(comparison,
+                         std::span(summary.order).subspan(rows[Verdict::Failed].size())));
         sections.addConditions({&comparison.before, &comparison.after});
     }
     return document;

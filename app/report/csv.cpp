@@ -175,9 +175,7 @@ void writeCsv(std::ostream& stream, const Document& document) {
                 row.end(stream);
             }
             for (const auto& cells : table->rows) {
-                for (const Cell& cell : cells) {
-                    cell.number ? row.number("", cell.number) : row.text("", cell.text);
-                }
+                putCells(row, *table, cells);
                 row.end(stream);
             }
         }

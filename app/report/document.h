@@ -21,10 +21,11 @@ struct Column {
     enum class Kind { Text, Number, Code };
     std::string title;
     Kind kind = Kind::Text;
-    std::string help;   ///< One line on what the column means.
-    bool aside = false; ///< Sentences, which a narrow page puts beneath their row.
-    bool bar = false; ///< Worth drawing as a bar against the column's largest number.
-    bool detail = false; ///< Hidden until chosen, and left out of documents.
+    std::string help;      ///< One line on what the column means.
+    bool aside = false;    ///< Sentences, which a narrow page puts beneath their row.
+    bool bar = false;      ///< Worth drawing as a bar against the column's largest number.
+    bool detail = false;   ///< Hidden until chosen, and left out of documents.
+    bool sortOnly = false; ///< Its numbers only order the rows; its text is the value.
 };
 
 struct Table {

@@ -8,6 +8,17 @@ namespace opscope {
 
 bool isWholeNumber(double value) { return std::abs(value) < 1e15 && value == std::trunc(value); }
 
+void putCells(Fields& fields, const Table& table, const std::vector<Cell>& cells) {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+        const Column& column = table.columns[i];
+        if (cells.at(i).number && !column.sortOnly) {
+            fields.number(column.title, cells[i].number);
+        } else {
+            fields.text(column.title, cells[i].text);
+        }
+    }
+}
+
 void putKey(Fields& fields, const ResultKey& key) {
     fields.text("case", key.caseText);
     fields.text("backend", key.backend);

@@ -2,6 +2,7 @@
 
 // The flat fields that CSV and JSON share, so that the two name them alike.
 
+#include "app/report/document.h"
 #include "db/analysis/loops.h"
 
 namespace opscope {
@@ -22,6 +23,7 @@ public:
 /// Such a number is written without a point or an exponent.
 bool isWholeNumber(double value);
 
+void putCells(Fields& fields, const Table& table, const std::vector<Cell>& cells);
 void putKey(Fields& fields, const ResultKey& key);
 void putResult(Fields& fields, const Result& result);
 void putInterval(Fields& fields, const std::optional<Interval>& interval);

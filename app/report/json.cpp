@@ -85,13 +85,8 @@ struct BlockWriter {
     void operator()(const Bullets& bullets) const { json.texts("items", bullets.items); }
     void operator()(const Chart& chart) const { json.text("chart", chart.name); }
     void operator()(const Table& table) const {
-        json.objects("rows", table.rows, [&](const std::vector<Cell>& cells) {
-            for (size_t column = 0; column < table.columns.size(); ++column) {
-                const Cell& cell = cells.at(column);
-                const std::string& name = table.columns[column].title;
-                cell.number ? json.number(name, cell.number) : json.text(name, cell.text);
-            }
-        });
+        json.objects("rows", table.rows,
+                     [&](const std::vector<Cell>& cells) { putCells(json, table, cells); });
     }
 };
 

@@ -33,13 +33,33 @@ Paragraph headline(const Run& run, const SharedKey& shared) {
     return paragraph;
 }
 
+/// As stored, except that a case's thread counts stand together.
+std::vector<size_t> readingOrder(const Run& run, std::span<const Sweep> sweeps) {
+    std::vector<const Sweep*> sweepOf(run.results.size());
+    for (const Sweep& sweep : sweeps) {
+        for (const SweepPoint& point : sweep.points) {
+            sweepOf[point.result] = &sweep;
+        }
+    }
+    std::vector<size_t> order;
+    for (size_t i = 0; i < sweepOf.size(); ++i) {
+        if (!sweepOf[i]) {
+            order.push_back(i);
+        } else if (sweepOf[i]->points.front().result == i) {
+            std::ranges::transform(sweepOf[i]->points, std::back_inserter(order),
+                                   &SweepPoint::result);
+        }
+    }
+    return order;
+}
+
 void addResults(Sections& sections, const Run& run, std::string title) {
     const SharedKey shared = sharedKeyOf(run.results);
     const std::vector<Sweep> sweeps = sweepsOf(run);
     const TableSource results = without(resultTable(run, sweeps), shared.columns);
     const TableSource alike = without(results, {"Status"});
     std::map<Tone, std::vector<size_t>> rows;
-    for (size_t i = 0; i < run.results.size(); ++i) {
+    for (const size_t i : readingOrder(run, sweeps)) {
         rows[toneOf(run.results[i].status)].push_back(i);
     }
     const bool timed =

@@ -14,6 +14,21 @@ namespace {
 
 using enum Column::Kind;
 
+Column withBar(Column column) {
+    column.bar = true;
+    return column;
+}
+
+Column asDetail(Column column) {
+    column.detail = true;
+    return column;
+}
+
+Column sortOnly(Column column) {
+    column.sortOnly = true;
+    return column;
+}
+
 /// Keeps each column's title next to the code that fills it.
 class SourceBuilder {
 public:
@@ -34,7 +49,7 @@ public:
     }
 
     void addInterval(const std::function<std::optional<Interval>(size_t row)>& intervalAt) {
-        add({"Interval", Number, "The confidence interval of the change; sorts by width"},
+        add(sortOnly({"Interval", Number, "The confidence interval of the change; sorts by width"}),
             [=](size_t row) {
                 const auto interval = intervalAt(row);
                 return interval ? Cell{intervalText(interval), interval->high / interval->low,
@@ -95,16 +110,6 @@ std::vector<std::pair<std::string, std::string>> factsOf(const RunHeader& run) {
     }
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
-}
-
-Column withBar(Column column) {
-    column.bar = true;
-    return column;
-}
-
-Column asDetail(Column column) {
-    column.detail = true;
-    return column;
 }
 
 } // namespace
@@ -270,7 +275,7 @@ TableSource sweepTable(std::span<const Sweep> sweeps) {
               [=](size_t row) { return Cell{sweeps[row].caseText}; });
     table.add({"Backend", Text, "The device that ran it"},
               [=](size_t row) { return Cell{sweeps[row].backend}; });
-    table.add({"Range", Number, "The fewest and the most threads"}, [=](size_t row) {
+    table.add(sortOnly({"Range", Number, "The fewest and the most threads"}), [=](size_t row) {
         return Cell{fmt::format("{}–{}", sweeps[row].points.front().threads, last(row).threads),
                     last(row).threads};
     });

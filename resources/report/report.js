@@ -115,6 +115,9 @@ function barsAndReferences(description) {
 
 function draw(canvas) {
   const description = JSON.parse(canvas.dataset.chart);
+  // Long names take a line of the legend each.
+  const longNames = description.series.filter(({ name }) => name?.length > 25).length;
+  canvas.parentElement.style.height = `${340 + 22 * longNames}px`;
   new Chart(canvas, {
     type: "scatter",
     data: { datasets: description.series.map(datasetOf) },

@@ -1,1 +1,2 @@
 opscope_tests(report_tests opscope_report nlohmann_json::nlohmann_json tinyxml2)
+add_dependencies(report_tests opscope)

@@ -64,10 +64,11 @@ TEST(Text, WidthsAreInTerminalColumns) {
 
 TEST(Terminal, LeadsWithWhatChangedAndFitsTheWidth) {
     const std::string text = written(exampleComparison(), Format::Table);
-    expectInOrder(text, {"old → new", "1 slower", "What differs", "clang", "Failed", "wrong result",
-                         "Slower", "+25.0%  +23.0% to +27.0%  1.00 ms  1.25 ms  MUL_MAT(", "Faster",
-                         "Geometric means", "Undecided", "9 more rounds", "Within ±3% (2)",
-                         "Not compared", "only before"});
+    expectInOrder(text,
+                  {"old → new", "1 slower", "What differs", "clang", "Failed", "wrong result",
+                   "Slower", "99% interval", "+25.0%  +23.0% to +27.0%  1.00 ms  1.25 ms  MUL_MAT(",
+                   "Faster", "Geometric means", "Undecided", "9 more rounds", "Within ±3% (2)",
+                   "Not compared", "only before"});
     std::istringstream lines(text);
     for (std::string line; std::getline(lines, line);) {
         EXPECT_LE(widthOf(line), 100) << line;
@@ -86,6 +87,12 @@ TEST(Terminal, ShowsRatesErrorsSpeedupAndReasons) {
     EXPECT_THAT(text, ContainsRegex("2 +625 µs +3.20 +1.60 +1.60× +2.5e-07"));
     expectInOrder(text, {"Run 7: tuned", "crashed", "signal 11", "no reference", "no such type"});
     EXPECT_THAT(written(exampleProfile(), Format::Table), HasSubstr("(loop 1) is serial"));
+}
+
+TEST(Terminal, KeepsACasesThreadCountsTogether) {
+    opscope::Run run = exampleRun();
+    std::swap(run.results[1], run.results[2]);
+    expectInOrder(written(run, Format::Table), {"Results", "1.00 ms", "625 µs", "100 µs"});
 }
 
 TEST(Terminal, OnlyOurOwnColoursReachIt) {
@@ -152,7 +159,7 @@ void expectDrawable(const Chart& chart) {
             EXPECT_TRUE(tick.value >= axis->min && tick.value <= axis->max) << tick.label;
             EXPECT_TRUE(labels.insert(tick.label).second) << tick.label;
         }
-        EXPECT_FALSE(labels.empty());
+        EXPECT_GE(labels.size(), 2);
         for (const Series& series : chart.series) {
             for (const Point& point : series.points) {
                 EXPECT_TRUE(point.*coordinate >= axis->min && point.*coordinate <= axis->max);
