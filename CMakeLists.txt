@@ -17,6 +17,11 @@ foreach(folder IN ITEMS
   endif()
 endforeach()
 
+option(OPSCOPE_BUNDLE_LIBRARIES "Install the libraries that opscope needs beside it" OFF)
+if(OPSCOPE_BUNDLE_LIBRARIES)
+  include(cmake/Bundle.cmake)
+endif()
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -2,6 +2,9 @@
 
 // How a visit spends its time. docs/method.md gives the reasons.
 
+#include "collector/timing/plan.h"
+#include "db/store/records.h"
+
 #include <span>
 
 namespace opscope {
@@ -10,12 +13,27 @@ namespace opscope {
 /// `deviceCopies` is the ring of a device other than the CPU, or 0 if there is none.
 int repetitionsFor(std::span<const double> evaluationUs, int deviceCopies);
 
-struct Pacing {
-    int warmUps = 0; ///< Untimed slices at the start.
-    int leadIn = 0;  ///< Untimed evaluations before each slice, which wake the frozen threads.
-    int slices = 0;  ///< Per side.
-};
+class Pacing {
+public:
+    /// `results` holds the earlier rounds of one side or of both.
+    Pacing(std::span<const double> evaluationUs, int repetitions, const Plan& plan,
+           std::span<const Result> results);
 
-Pacing pacingFor(std::span<const double> evaluationUs, int repetitions, bool isCold);
+    /// Untimed slices at the start.
+    int warmUps(bool isCpu) const;
+    /// Untimed evaluations before each slice, which refill the caches that the other side used.
+    int leadIn(bool isCpu) const;
+    /// Whether these samples, per evaluation, make a good enough round. `secondUs` is empty where
+    /// only one side runs.
+    bool isEnough(std::span<const double> firstUs, std::span<const double> secondUs) const;
+
+private:
+    int m_repetitions;
+    double m_slowestUs;
+    double m_turnUs;
+    bool m_isCold;
+    double m_wantedError;
+    double m_budgetUs;
+};
 
 } // namespace opscope

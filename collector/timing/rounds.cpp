@@ -129,7 +129,7 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
     for (m_round = 1; !tasks.empty(); ++m_round) {
         // The first round keeps the plan's order, because it is the order of the results.
         if (m_round > 1) {
-            std::ranges::shuffle(tasks, m_random);
+            std::ranges::shuffle(tasks, m_visitState.random);
         }
         for (size_t station = 0; station < m_stations.size(); ++station) {
             Crew crew(m_plan, m_stations[station], arena);
@@ -146,8 +146,8 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
                 }
                 const double start = elapsedSeconds();
                 constexpr uint64_t cacheLine = 64;
-                arena.select(m_graphs[task->graph], m_random() % 64 * cacheLine);
-                std::ranges::shuffle(order, m_random);
+                arena.select(m_graphs[task->graph], m_visitState.random() % 64 * cacheLine);
+                std::ranges::shuffle(order, m_visitState.random);
                 auto results = resultsOf(*task);
                 visit(m_plan, crew, arena, m_graphs[task->graph], order, results, m_visitState);
                 if (witness) {

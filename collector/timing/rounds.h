@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <functional>
-#include <random>
 
 namespace opscope {
 
@@ -52,7 +51,6 @@ private:
     std::vector<Task> m_tasks;
     int m_round = 0;
     VisitState m_visitState;
-    std::mt19937_64 m_random{std::random_device()()};
     std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
 };
 

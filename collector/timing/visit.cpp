@@ -6,6 +6,7 @@
 #include "db/analysis/statistics.h"
 
 #include <algorithm>
+#include <chrono>
 #include <fmt/core.h>
 #include <utility>
 
@@ -27,6 +28,14 @@ struct Contender {
 
     bool isActive() const { return result.status == Status::Ok; }
 };
+
+/// Waits a moment. At a steady beat, the timer interrupt could keep landing on the same side.
+void stagger(std::mt19937_64& random) {
+    using std::chrono::steady_clock;
+    const auto end = steady_clock::now() + std::chrono::microseconds(random() % 100);
+    while (steady_clock::now() < end) {
+    }
+}
 
 class Visit {
 public:
@@ -98,30 +107,33 @@ public:
         }
     }
 
-    void sample() {
+    void sample(std::span<const Result> results, std::mt19937_64& random) {
         const auto active = std::ranges::find_if(m_contenders, &Contender::isActive);
         if (active == m_contenders.end()) {
             return;
         }
         const int repetitions = *active->result.repetitions;
-        const auto pacing = pacingFor(evaluationTimes(), repetitions, m_plan.isCold);
+        const Pacing pacing(evaluationTimes(), repetitions, m_plan, results);
         for (auto& side : m_contenders) {
-            run(side, std::vector(pacing.warmUps, repetitions));
+            run(side, std::vector(pacing.warmUps(side.device.isCpu), repetitions));
         }
         // Strict alternation gives every slice the same past: a slice of the other side.
-        for (int slice = 0; slice < pacing.slices; ++slice) {
+        const auto& last = m_contenders.back();
+        do {
+            stagger(random);
             for (auto& side : m_contenders) {
                 std::vector lengths{repetitions};
-                if (pacing.leadIn > 0) {
-                    // Another length would be another graph, which a GPU would have to capture.
-                    lengths.insert(lengths.begin(),
-                                   side.device.isCpu ? pacing.leadIn : repetitions);
+                if (const int leadIn = pacing.leadIn(side.device.isCpu); leadIn > 0) {
+                    lengths.insert(lengths.begin(), leadIn);
                 }
                 if (const auto times = run(side, lengths); !times.empty()) {
                     side.timesUs.push_back(std::max(times.back() / repetitions, shortestUs));
                 }
             }
-        }
+        } while (active->isActive() &&
+                 !pacing.isEnough(active->timesUs, &last == &*active || !last.isActive()
+                                                       ? std::span<const double>()
+                                                       : last.timesUs));
     }
 
     void finish() {
@@ -246,7 +258,7 @@ void visit(const Plan& plan, Crew& crew, Arena& arena, const Graph& graph,
         if (isFirst) {
             current.calibrate();
         }
-        current.sample();
+        current.sample(results, state.random);
     }
     current.finish();
     if (const int copies = sharedRingCopies(plan, crew.station(), graph); copies > 1) {

@@ -2,6 +2,8 @@
 
 #include "collector/timing/crew.h"
 
+#include <random>
+
 namespace opscope {
 
 /// What lasts from one visit to the next.
@@ -9,6 +11,7 @@ struct VisitState {
     /// Where the last visit left the ring, in bytes. Cases share memory, so a visit that began
     /// anywhere else could find its weights in the cache.
     uint64_t ringPosition = 0;
+    std::mt19937_64 random{std::random_device()()};
 };
 
 /// The copies of the weights that a station's CPU sides share.

@@ -57,6 +57,17 @@ std::string whatWouldSettle(const Judgement& judgement, double spread) {
 
 } // namespace
 
+std::vector<double> neighbourLogRatios(std::span<const double> beforeUs,
+                                       std::span<const double> afterUs) {
+    std::vector<double> logRatios;
+    for (size_t i = 0; i < beforeUs.size(); ++i) {
+        for (size_t j = i == 0 ? 0 : i - 1; j < std::min(i + 2, afterUs.size()); ++j) {
+            logRatios.push_back(std::log(afterUs[j] / beforeUs[i]));
+        }
+    }
+    return logRatios;
+}
+
 std::vector<double> roundLogRatios(const Result& before, const Result& after) {
     std::vector<double> observations;
     for (const auto& first : before.rounds) {
@@ -64,10 +75,7 @@ std::vector<double> roundLogRatios(const Result& before, const Result& after) {
         if (second == after.rounds.end()) {
             continue;
         }
-        std::vector<double> logRatios;
-        for (size_t i = 0; i < std::min(first.timesUs.size(), second->timesUs.size()); ++i) {
-            logRatios.push_back(std::log(second->timesUs[i] / first.timesUs[i]));
-        }
+        auto logRatios = neighbourLogRatios(first.timesUs, second->timesUs);
         if (!logRatios.empty()) {
             observations.push_back(median(std::move(logRatios)));
         }

@@ -8,7 +8,11 @@
 
 namespace opscope {
 
-/// One observation per round that both sides have: the median of its paired log(after ÷ before).
+/// log(after ÷ before) of each sample with its partner and with the partner's two neighbours.
+std::vector<double> neighbourLogRatios(std::span<const double> beforeUs,
+                                       std::span<const double> afterUs);
+
+/// One observation per round that both sides have: the median of its neighbourLogRatios.
 std::vector<double> roundLogRatios(const Result& before, const Result& after);
 
 struct Judgement {

@@ -27,6 +27,15 @@ double sampleVariance(std::span<const double> values) {
     return squares / static_cast<double>(values.size() - 1);
 }
 
+double robustDeviation(std::vector<double> values) {
+    constexpr double deviationsPerMad = 1.4826;
+    const double centre = median(values);
+    for (double& value : values) {
+        value = std::abs(value - centre);
+    }
+    return deviationsPerMad * median(std::move(values));
+}
+
 double studentFactor(double degreesOfFreedom, double alpha) {
     // Plain doubles are exact enough, and several times faster than Boost's long doubles.
     using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;

@@ -12,6 +12,9 @@ double median(std::vector<double> values);
 /// With n − 1 in the denominator; needs two values.
 double sampleVariance(std::span<const double> values);
 
+/// The standard deviation that the median absolute deviation implies, which outliers barely move.
+double robustDeviation(std::vector<double> values);
+
 /// How many standard errors a two-sided Student interval with error rate `alpha` reaches.
 double studentFactor(double degreesOfFreedom, double alpha);
 

@@ -50,7 +50,8 @@ std::span<const int> Pinning::timedCpus() const {
 void Pinning::release() { confine(0, m_cpus); }
 
 void Pinning::watch() {
-    confine(0, timedCpus());
+    // Left free, this thread could land beside a pinned helper that spins.
+    confine(0, m_hasPinned ? timedCpus().first(1) : timedCpus());
     m_runTimes = otherThreadsRunTimes();
 }
 
@@ -67,6 +68,7 @@ void Pinning::pinBusyThreads() {
     helpers.resize(m_threads - 1);
     // In order of creation, so that a thread keeps its CPU from case to case.
     std::ranges::sort(helpers, {}, &std::pair<long, pid_t>::second);
+    m_hasPinned = true;
     confine(0, timedCpus().first(1));
     for (size_t i = 0; i < helpers.size(); ++i) {
         confine(helpers[i].second, timedCpus().subspan(i + 1, 1));

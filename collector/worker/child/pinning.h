@@ -25,6 +25,7 @@ private:
 
     std::vector<int> m_cpus;
     size_t m_threads;
+    bool m_hasPinned = false;
     std::map<pid_t, long> m_runTimes;
 };
 

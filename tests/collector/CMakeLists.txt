@@ -1,0 +1,1 @@
+opscope_tests(collector_tests opscope_timing)
