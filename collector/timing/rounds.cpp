@@ -12,8 +12,18 @@
 namespace opscope {
 namespace {
 
+// A case is given up after this many rounds, unless they were cheap.
 constexpr int mostPairedRounds = 40;
+constexpr double patienceSeconds = 6;
+constexpr int mostCheapRounds = 200;
 constexpr int mostSingleRounds = 8;
+
+/// While it costs next to nothing, `same` is pushed until it rules out two thirds of the tolerance.
+bool isWorthSharpening(const CaseVerdict& verdict, double tolerance, double secondsSpent) {
+    constexpr double cheapSeconds = 0.5;
+    return verdict.verdict == Verdict::Same && secondsSpent < cheapSeconds &&
+           std::max(verdict.interval->high - 1, 1 - verdict.interval->low) > tolerance * 2 / 3;
+}
 
 } // namespace
 
@@ -69,7 +79,6 @@ void Rounds::record(Task& task, std::vector<Result> results) {
 }
 
 void Rounds::foresee(Task& task) const {
-    const bool isPaired = m_runs.size() == 2;
     if (!m_plan.isTimed) {
         task.visitsLeft = task.result ? 0 : 1;
         return;
@@ -77,14 +86,20 @@ void Rounds::foresee(Task& task) const {
     const Result unmeasured;
     const auto& first = task.result ? m_runs.front()->results[*task.result] : unmeasured;
     const auto& last = task.result ? m_runs.back()->results[*task.result] : unmeasured;
-    int needed = 0;
-    if (isPaired) {
-        needed = judgePair(first, last, thresholds()).roundsToSettle;
-    } else if (first.status == Status::Ok) {
-        needed = roundsToPinTime(first, m_plan.tolerance);
+    if (m_runs.size() == 1) {
+        const int needed =
+            first.status == Status::Ok ? roundsToPinTime(first, m_plan.tolerance) : 0;
+        task.visitsLeft = std::min(needed, mostSingleRounds - task.visits);
+        return;
     }
+    const auto judgement = judgePair(first, last, thresholds());
+    const bool sharpens =
+        task.visits > 0 && isWorthSharpening(judgement.verdict, m_plan.tolerance, task.seconds);
+    const double affordable = task.visits == 0 ? 0 : patienceSeconds / task.seconds * task.visits;
+    const auto allowed =
+        static_cast<int>(std::clamp<double>(affordable, mostPairedRounds, mostCheapRounds));
     task.visitsLeft =
-        std::min(needed, (isPaired ? mostPairedRounds : mostSingleRounds) - task.visits);
+        std::clamp(allowed - task.visits, 0, std::max(judgement.roundsToSettle, sharpens ? 1 : 0));
 }
 
 void Rounds::measure(const Listener& listener) {
@@ -154,6 +169,7 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
                     witness->judge(m_graphs[task->graph], results.front());
                 }
                 task->visitSeconds = elapsedSeconds() - start;
+                task->seconds += *task->visitSeconds;
                 record(*task, std::move(results));
                 listener(*task->result);
             }

@@ -34,7 +34,8 @@ private:
         std::optional<size_t> result;
         int visits = 0;
         int visitsLeft = 1;
-        std::optional<double> visitSeconds;
+        std::optional<double> visitSeconds; ///< Of the last visit.
+        double seconds = 0;
     };
 
     ResultKey keyOf(const Task& task, size_t side) const;

@@ -34,7 +34,7 @@ bool isSettled(const CaseVerdict& verdict, const Thresholds& thresholds) {
     const auto [low, high, confidence] = *verdict.interval;
     if (verdict.verdict == Verdict::Same) {
         // `same` takes fewer rounds than `slower`, and would hide a small, clean change.
-        return change <= thresholds.floor();
+        return change <= thresholds.floor() || (low <= 1 && high >= 1);
     }
     const bool straddlesGate =
         thresholds.gate && low <= 1 + *thresholds.gate && high > 1 + *thresholds.gate;
