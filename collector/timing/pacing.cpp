@@ -5,26 +5,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 namespace opscope {
 namespace {
 
-double knob(const char* name, double value) {
-    const char* text = std::getenv(name);
-    return text == nullptr ? value : std::atof(text);
-}
-
-const double cpuSliceUs = knob("K_SLICE", 100);
-const double deviceSliceUs = knob("K_DSLICE", 1000);
+// Short slices dodge most timer interrupts, and keep partners close in time.
+constexpr double cpuSliceUs = 100;
+// Long enough that a launch and a synchronisation are about 1% of it.
+constexpr double deviceSliceUs = 1000;
 constexpr double longSliceUs = 20'000;
 constexpr double mostRepetitions = 1024;
-const double shortestVisitUs = knob("K_SHORT", 12'000);
-const double longestVisitUs = knob("K_VISIT", 100'000);
-const double precision = knob("K_PREC", 4);
 constexpr size_t mostSlices = 256;
-constexpr double patientRounds = 6;
+constexpr size_t earlyRounds = 6;
 
 } // namespace
 
@@ -45,18 +38,23 @@ Pacing::Pacing(std::span<const double> evaluationUs, int repetitions, const Plan
     : m_repetitions(repetitions), m_slowestUs(std::ranges::max(evaluationUs)),
       m_turnUs(repetitions * std::reduce(evaluationUs.begin(), evaluationUs.end())),
       m_isCold(plan.isCold) {
-    // A case that is still open after several rounds is close to a threshold, or noisy.
-    const double effort =
-        std::clamp(static_cast<double>(results.front().rounds.size()) / patientRounds, 1.0, 3.0);
-    m_budgetUs = longestVisitUs * effort;
-    m_wantedError = plan.tolerance / precision / std::sqrt(effort);
+    // A case that is still open after the early rounds is close to a threshold, or noisy.
+    const size_t rounds = results.front().rounds.size();
+    const double effort = std::clamp(static_cast<double>(rounds) / earlyRounds, 1.0, 3.0);
+    m_shortestUs = rounds < earlyRounds ? 12'000 : 2'000;
+    m_budgetUs = 100'000 * effort;
+    m_wantedError = plan.tolerance / 4 / effort;
     if (results.size() == 1) {
         m_wantedError *= 2; // Without a partner, the machine's drift outweighs this anyway.
-    } else if (results[0].timeUs && results[1].timeUs) {
-        // A large change needs no fine measurement.
-        constexpr double errorsPerChange = 16;
-        const double change = std::abs(std::log(*results[1].timeUs / *results[0].timeUs));
-        m_wantedError = std::max(m_wantedError, change / errorsPerChange);
+        return;
+    }
+    // Neither a large change nor a large spread between processes needs a fine measurement.
+    const auto observations = roundLogRatios(results[0], results[1]);
+    if (!observations.empty()) {
+        m_wantedError = std::max(m_wantedError, std::abs(mean(observations)) / 16);
+    }
+    if (observations.size() >= earlyRounds) {
+        m_wantedError = std::max(m_wantedError, std::sqrt(sampleVariance(observations)) / 3);
     }
 }
 
@@ -83,8 +81,7 @@ bool Pacing::isEnough(std::span<const double> firstUs, std::span<const double> s
         return slices >= 3 || spentUs >= 10 * m_budgetUs;
     }
     // Judging takes time too, so long visits are judged now and then.
-    if (slices < slicesToJudgeSpread || spentUs < shortestVisitUs ||
-        slices % (1 + slices / 16) != 0) {
+    if (slices < slicesToJudgeSpread || spentUs < m_shortestUs || slices % (1 + slices / 16) != 0) {
         return false;
     }
     // Only the spread decides, never the sign, so stopping favours neither side.

@@ -33,6 +33,7 @@ private:
     double m_turnUs;
     bool m_isCold;
     double m_wantedError;
+    double m_shortestUs;
     double m_budgetUs;
 };
 

@@ -5,6 +5,7 @@
 #include "db/analysis/paired.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 #include <numeric>
 #include <utility>
@@ -15,13 +16,16 @@ namespace {
 // A case is given up after this many rounds, unless they were cheap.
 constexpr int mostPairedRounds = 40;
 constexpr double patienceSeconds = 6;
-constexpr int mostCheapRounds = 200;
+constexpr int mostCheapRounds = 400;
 constexpr int mostSingleRounds = 8;
 
-/// While it costs next to nothing, `same` is pushed until it rules out two thirds of the tolerance.
+/// While it costs little, `same` is pushed until it rules out two thirds of the tolerance.
 bool isWorthSharpening(const CaseVerdict& verdict, double tolerance, double secondsSpent) {
-    constexpr double cheapSeconds = 0.5;
-    return verdict.verdict == Verdict::Same && secondsSpent < cheapSeconds &&
+    if (verdict.verdict != Verdict::Same) {
+        return false;
+    }
+    const bool leansOneWay = std::abs(*verdict.ratio - 1) > tolerance / 5;
+    return secondsSpent < (leansOneWay ? 2 : 0.5) &&
            std::max(verdict.interval->high - 1, 1 - verdict.interval->low) > tolerance * 2 / 3;
 }
 
