@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kAffordableWork = int64_t{1} << 26;
 /// Enough numbers to estimate a mean square to a few percent.
 constexpr int64_t kLeastSamples = 4096;
+/// So many results are as good as never all small.
+constexpr int64_t kEnoughResults = 16;
 
 /// One matrix of weights and everything that it multiplies.
 struct Batch {
@@ -72,6 +74,24 @@ std::vector<Row> timesMatrix(const Rows& weights, RowIndex matrix,
     return products;
 }
 
+/// A few results may all cancel to near zero by chance, which says nothing against a kernel. This is
+/// their sum of squares on average, had every term a random sign.
+double typicalSignal(const Node& node, const std::vector<Batch>& batches) {
+    const Rows weights = node.source(0);
+    double signal = 0;
+    for (const Batch& batch : batches) {
+        for (int64_t i1 = 0; i1 < weights.ne[1]; ++i1) {
+            const Row row = weights.read({i1, batch.matrix.i2, batch.matrix.i3});
+            for (const RowIndex index : batch.columns) {
+                Row terms = node.source(1).read(index);
+                std::ranges::transform(terms, row, terms.begin(), std::multiplies());
+                signal += dot(terms, terms);
+            }
+        }
+    }
+    return signal;
+}
+
 class ProductSketch : public Reference {
 public:
     explicit ProductSketch(const Node& node) : m_layout(node.tensor), m_batches(batchesOf(node)) {
@@ -83,6 +103,7 @@ public:
             m_expected.push_back(
                 timesMatrix(weights, batch.matrix, sumsOf(node.source(1), batch, m_sums)));
         }
+        m_leastSignal = m_layout.elements() < kEnoughResults ? typicalSignal(node, m_batches) : 0;
     }
 
     double nmse(const std::byte* output) const override {
@@ -93,13 +114,14 @@ public:
                 error.add(m_expected[batch][sum], actual[sum]);
             }
         }
-        return error.nmse();
+        return error.nmse(m_leastSignal);
     }
 
 private:
     Tensor m_layout;
     std::vector<Batch> m_batches;
     size_t m_sums = 0;
+    double m_leastSignal = 0;
     std::vector<std::vector<Row>> m_expected;
 };
 

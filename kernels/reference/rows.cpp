@@ -116,11 +116,11 @@ void ErrorSum::add(std::span<const double> expected, std::span<const double> act
     m_signal += signal;
 }
 
-double ErrorSum::nmse() const {
+double ErrorSum::nmse(double leastSignal) const {
     if (!std::isfinite(m_error)) {
         return INFINITY;
     }
-    return m_error == 0 ? 0 : m_error / m_signal;
+    return m_error == 0 ? 0 : m_error / std::max(m_signal, leastSignal);
 }
 
 } // namespace opscope::reference
