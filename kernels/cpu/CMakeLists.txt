@@ -1,6 +1,10 @@
 # The plugin's own sources include vector/, which is thereby built for the baseline.
 opscope_plugin(cpu opscope_quant opscope_position_encoding Threads::Threads)
 set(options -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The scheduler would gather a loop's prefetches into one burst, which stalls the loop.
+  set_source_files_properties(vector/block_formats.cpp PROPERTIES COMPILE_OPTIONS -fno-schedule-insns2)
+endif()
 target_compile_options(opscope_plugin_cpu PRIVATE ${options})
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

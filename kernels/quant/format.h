@@ -30,6 +30,18 @@ struct Format {
     static constexpr int interleave = 1;
 };
 
+/// The codes of two neighbouring quads. A format in which they come from one entry of a codebook
+/// gives entry(block, octet), and its codes() takes that entry as a third argument.
+template <class F>
+OPSCOPE_INLINE auto octetCodes(auto block, int octet) {
+    if constexpr (requires { F::entry(block, octet); }) {
+        const auto entry = F::entry(block, octet);
+        return std::array{F::codes(block, 2 * octet, entry), F::codes(block, 2 * octet + 1, entry)};
+    } else {
+        return std::array{F::codes(block, 2 * octet), F::codes(block, 2 * octet + 1)};
+    }
+}
+
 /// The value that byte `byte` of quad `quad` stands for.
 constexpr int valueIndex(int interleave, int quad, int byte) {
     return quad / interleave * 4 * interleave + quad % interleave + byte * interleave;

@@ -3,15 +3,10 @@
 // Conversions of 16-bit floats, held in the low half of a 32-bit word. They have no branches, so
 // `Word` and `Float` may be scalars or the compiler's vectors of them.
 
+#include "kernels/quant/unrolling.h"
+
 #include <cstdint>
 #include <cstring>
-
-// Decoding is only fast once every offset and shift has been folded into a constant.
-#ifdef __OPTIMIZE__
-#define OPSCOPE_INLINE [[gnu::always_inline]] inline
-#else
-#define OPSCOPE_INLINE inline
-#endif
 
 namespace opscope {
 

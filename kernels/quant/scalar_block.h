@@ -30,6 +30,19 @@ struct ScalarBlock {
         return table[index];
     }
 
+    /// No carry passes from one byte to the next.
+    OPSCOPE_INLINE static uint32_t addBytes(uint32_t a, uint32_t b) {
+        return ((a & inEveryByte(0x7f)) + (b & inEveryByte(0x7f))) ^ ((a ^ b) & inEveryByte(0x80));
+    }
+
+    /// -1 for each signed byte that is less than `limit`, and 0 for the others.
+    OPSCOPE_INLINE static uint32_t isBelow(uint32_t quad, int8_t limit) {
+        const auto test = [&](int shift) {
+            return static_cast<int8_t>(quad >> shift) < limit ? 0xffU << shift : 0;
+        };
+        return test(0) | test(8) | test(16) | test(24);
+    }
+
     /// Replaces each byte, which must be below 16, by its entry.
     OPSCOPE_INLINE static uint32_t lookUp(const ByteTable& table, uint32_t quad) {
         const auto entry = [&](int shift) { return uint32_t{table[quad >> shift & 15]} << shift; };
@@ -48,14 +61,16 @@ template <class F>
 void decodeBlock(const std::byte* data, float* values) {
     const ScalarBlock block{data};
     std::array<uint8_t, F::values> codes;
-#pragma GCC unroll 64
-    for (int quad = 0; quad < F::values / 4; ++quad) {
-        const uint32_t four = F::codes(block, quad);
+    OPSCOPE_UNROLL
+    for (int octet = 0; octet < F::values / 8; ++octet) {
+        const auto quads = octetCodes<F>(block, octet);
         if constexpr (F::interleave == 1) {
-            storeAs(&codes[4 * quad], four);
+            storeAs(&codes[8 * octet], quads[0]);
+            storeAs(&codes[8 * octet + 4], quads[1]);
         } else {
-            for (int byte = 0; byte < 4; ++byte) {
-                codes[valueIndex(F::interleave, quad, byte)] = four >> 8 * byte;
+            for (int i = 0; i < 8; ++i) {
+                codes[valueIndex(F::interleave, 2 * octet + i / 4, i % 4)] =
+                    quads[i / 4] >> i % 4 * 8;
             }
         }
     }

@@ -81,7 +81,7 @@ double dot(std::span<const double> left, std::span<const double> right) {
     std::array<double, 16> sums{};
     size_t i = 0;
     for (; i + sums.size() <= left.size(); i += sums.size()) {
-#pragma GCC unroll 16
+        OPSCOPE_UNROLL
         for (size_t lane = 0; lane < sums.size(); ++lane) {
             sums[lane] += left[i + lane] * right[i + lane];
         }

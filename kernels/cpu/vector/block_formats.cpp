@@ -40,10 +40,20 @@ struct FormatLoops {
     static constexpr int slicesPerBlock = F::values / kSliceValues;
     using Block = VectorBlock<F::bytes, F::headBytes>;
 
-    OPSCOPE_INLINE static Words codes(Block block, int quad) {
-        const Words plain = F::codes(block, quad);
-        return S.isSigned ? as<Words>(as<Bytes>(plain) - uint8_t{F::zero}) : plain;
-    }
+    /// Gives the codes of a slice, which must be asked for in order.
+    struct SliceCodes {
+        Block block;
+        int slice;
+        std::array<Words, 2> octet{};
+
+        OPSCOPE_INLINE Words operator()(int /*vector*/, int quad) {
+            if (quad % 2 == 0) {
+                octet = quant::octetCodes<F>(block, (slice * kSliceQuads + quad) / 2);
+            }
+            const Words codes = quad % 2 == 0 ? octet[0] : octet[1];
+            return S.isSigned ? as<Words>(as<Bytes>(codes) - uint8_t{F::zero}) : codes;
+        }
+    };
 
     /// Calls `body(block, slice)` on all slices in order.
     OPSCOPE_INLINE static void forSlices(Blocks blocks, auto body) {
@@ -72,12 +82,9 @@ struct FormatLoops {
             OPSCOPE_UNROLL
             for (int part = 0; part < S.groups; ++part) {
                 const int group = slice * S.groups + part;
-                const auto codesAt = [=](int /*vector*/, int quad) OPSCOPE_INLINE_LAMBDA {
-                    return codes(block, slice * kSliceQuads + quad);
-                };
-                const Floats term =
-                    toFloats(dotGroup<S, 1>(codesAt, std::array{column}, part)[0][0]) *
-                    F::scale(block, group);
+                const Floats term = toFloats(dotGroup<S, 1>(SliceCodes{block, slice},
+                                                            std::array{column}, part)[0][0]) *
+                                    F::scale(block, group);
                 sliceSum = part == 0 ? term : sliceSum + term;
                 if constexpr (F::hasOffset) {
                     sum += F::offset(block, group) * column->sum(part);
@@ -92,9 +99,10 @@ struct FormatLoops {
     static void unpack(const Blocks& blocks, Unpacked<S>* __restrict out) {
         forSlices(blocks, [&](Block block, int slice) OPSCOPE_INLINE_LAMBDA {
             Unpacked<S> unpacked;
+            SliceCodes codesAt{block, slice};
             OPSCOPE_UNROLL
             for (int quad = 0; quad < kSliceQuads; ++quad) {
-                unpacked.codes[quad] = codes(block, slice * kSliceQuads + quad);
+                unpacked.codes[quad] = codesAt(0, quad);
             }
             OPSCOPE_UNROLL
             for (int part = 0; part < S.groups; ++part) {

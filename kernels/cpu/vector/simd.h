@@ -28,14 +28,6 @@
 #pragma GCC diagnostic pop
 #endif
 
-#ifdef __OPTIMIZE__
-#define OPSCOPE_UNROLL _Pragma("GCC unroll 64")
-#define OPSCOPE_INLINE_LAMBDA __attribute__((always_inline))
-#else
-#define OPSCOPE_UNROLL
-#define OPSCOPE_INLINE_LAMBDA
-#endif
-
 namespace opscope::cpu::OPSCOPE_ISA {
 
 /// How four products of bytes are added to a 32-bit lane.
@@ -76,6 +68,15 @@ using Bytes = Vector<uint8_t, 4 * kLanes>;
 template <class To, class From>
 OPSCOPE_INLINE To as(From from) {
     return __builtin_bit_cast(To, from);
+}
+
+/// Ends an expression here. GCC would otherwise regroup a chain of sums and spill all its terms.
+template <class V>
+OPSCOPE_INLINE V settled(V vector) {
+#if defined(__x86_64__)
+    asm("" : "+v"(vector));
+#endif
+    return vector;
 }
 
 OPSCOPE_INLINE Floats splat(float value) { return value - Floats{}; }
@@ -139,7 +140,11 @@ OPSCOPE_INLINE Halves toHalves(Floats values) {
 
 // These three mean in each lane what they mean in quant::ScalarBlock.
 OPSCOPE_INLINE Words gather(const uint32_t* table, Words index) {
-    return as<Words>(_mm512_mask_i32gather_epi32(raw(index), -1, raw(index), table, 4));
+    // With a mask that it can see, GCC lets the result wait for whatever its register held before.
+    __mmask16 all = 0xffff;
+    asm("" : "+k"(all));
+    return as<Words>(
+        _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), all, raw(index), table, 4));
 }
 OPSCOPE_INLINE Words lookUp(const quant::ByteTable& table, Words quads) {
     return as<Words>(_mm512_shuffle_epi8(_mm512_broadcast_i32x4(as<__m128i>(table)), raw(quads)));
@@ -197,7 +202,10 @@ OPSCOPE_INLINE Halves toHalves(Floats values) {
 }
 
 OPSCOPE_INLINE Words gather(const uint32_t* table, Words index) {
-    return as<Words>(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), raw(index), 4));
+
+    return as<Words>(_mm256_mask_i32gather_epi32(_mm256_setzero_si256(),
+                                                 reinterpret_cast<const int*>(table), raw(index),
+                                                 raw(settled(splat(~0U))), 4));
 }
 OPSCOPE_INLINE Words lookUp(const quant::ByteTable& table, Words quads) {
     return as<Words>(
@@ -278,7 +286,7 @@ OPSCOPE_INLINE Ints finishDot(Words partial) {
 #ifndef OPSCOPE_AVX512
 OPSCOPE_INLINE void storeFirst(void* memory, int64_t count, Floats values) {
     // A masked store is slower than this on AMD processors.
-    const auto lanes = as<std::array<float, kLanes>>(values);
+    const auto* lanes = reinterpret_cast<const float*>(&values);
     int64_t done = 0;
     OPSCOPE_UNROLL
     for (int step = kLanes / 2; step > 0; step /= 2) {
@@ -299,14 +307,5 @@ OPSCOPE_INLINE Words signedDot(Words codes, Words activations) {
 #else
 Words signedDot(Words codes, Words activations);
 #endif
-
-/// Ends an expression here. GCC would otherwise regroup a chain of sums and spill all its terms.
-template <class V>
-OPSCOPE_INLINE V settled(V vector) {
-#if defined(__x86_64__)
-    asm("" : "+v"(vector));
-#endif
-    return vector;
-}
 
 } // namespace opscope::cpu::OPSCOPE_ISA

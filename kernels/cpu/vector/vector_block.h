@@ -63,6 +63,12 @@ struct VectorBlock {
     OPSCOPE_INLINE static Words gather(const uint32_t* table, Words index) {
         return OPSCOPE_ISA::gather(table, index);
     }
+    OPSCOPE_INLINE static Words addBytes(Words a, Words b) {
+        return as<Words>(settled(as<Bytes>(a)) + as<Bytes>(b));
+    }
+    OPSCOPE_INLINE static Words isBelow(Words quads, int8_t limit) {
+        return as<Words>(as<Vector<int8_t, 4 * kLanes>>(quads) < limit);
+    }
     OPSCOPE_INLINE static Words lookUp(const quant::ByteTable& table, Words quads) {
         return OPSCOPE_ISA::lookUp(table, quads);
     }

@@ -39,9 +39,8 @@ OPSCOPE_INLINE auto oddFactor(auto block, auto field) {
 }
 
 /// In eighths, the levels are -8, 0 and 8, all moved up by one, or down where `isDown` is 1.
-OPSCOPE_INLINE auto iq1Codes(auto block, auto index, auto isDown, int quad) {
-    return byteFields(block.gather(iq1Codebook.data(), index), quad % 2 * 4, 2, 3) |
-           ((isDown - 1U) & inEveryByte(2));
+OPSCOPE_INLINE auto iq1Codes(auto entry, auto isDown, int quad) {
+    return byteFields(entry, quad % 2 * 4, 2, 3) | ((isDown - 1U) & inEveryByte(2));
 }
 
 struct Iq1S : Format {
@@ -49,11 +48,12 @@ struct Iq1S : Format {
     static constexpr int ggufNumber = 19, values = 256, bytes = 50;
     static constexpr int headBytes = 2, zero = 9, maxCode = 18;
 
-    OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const int groupBit = 8 * 34 + 16 * (quad / 8);
-        const auto high = block.bits(groupBit + 3 * (quad / 2 % 4), 3);
-        return iq1Codes(block, packed(block, 2, 8, quad / 2) | high << 8,
-                        block.bits(groupBit + 15, 1), quad);
+    OPSCOPE_INLINE static auto entry(auto block, int octet) {
+        const auto high = block.bits(8 * 34 + 16 * (octet / 4) + 3 * (octet % 4), 3);
+        return block.gather(iq1Codebook.data(), packed(block, 2, 8, octet) | high << 8);
+    }
+    OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
+        return iq1Codes(entry, packed(block, 34, 1, quad / 8 * 16 + 15), quad);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         return block.half(0) * 0.125F * oddFactor(block, block.bits(8 * 34 + 16 * group + 12, 3));
@@ -67,10 +67,12 @@ struct Iq1M : Format {
     static constexpr int ggufNumber = 29, values = 256, bytes = 56;
     static constexpr int groupValues = 16, zero = 9, maxCode = 18;
 
-    OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const int nibble = 8 * 32 + 4 * (quad / 2);
-        return iq1Codes(block, packed(block, 0, 8, quad / 2) | block.bits(nibble, 3) << 8,
-                        block.bits(nibble + 3, 1), quad);
+    OPSCOPE_INLINE static auto entry(auto block, int octet) {
+        return block.gather(iq1Codebook.data(),
+                            packed(block, 0, 8, octet) | block.bits(8 * 32 + 4 * octet, 3) << 8);
+    }
+    OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
+        return iq1Codes(entry, packed(block, 32, 1, quad / 2 * 4 + 3), quad);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         const auto half = packed(block, 48, 4, 3) | packed(block, 48, 4, 7) << 4 |
@@ -97,12 +99,12 @@ struct Iq2Xxs : Format {
     static constexpr int ggufNumber = 16, values = 256, bytes = 66;
     static constexpr int headBytes = 2, zero = 43, maxCode = 86;
 
-    OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const int start = 2 + quad / 8 * 8;
-        const auto entry =
-            block.gather(iq2XxsCodebook.data(), packed(block, start, 8, quad / 2 % 4));
-        return signedCodes(block, iq2Codes, ranksOf(entry, quad),
-                           groupSigns(block, block.word(start + 4)), quad % 8 * 4);
+    OPSCOPE_INLINE static auto entry(auto block, int octet) {
+        return block.gather(iq2XxsCodebook.data(), packed(block, 2 + octet / 4 * 8, 8, octet % 4));
+    }
+    OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
+        const auto signs = groupSigns(block, block.word(6 + quad / 8 * 8));
+        return signedCodes(block, iq2Codes, ranksOf(entry, quad), signs, quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         return block.half(0) * 0.125F * oddFactor(block, packed(block, 6 + 8 * group, 4, 7));
@@ -115,8 +117,10 @@ struct Iq2Xs : Format {
     static constexpr int ggufNumber = 17, values = 256, bytes = 74;
     static constexpr int headBytes = 2, groupValues = 16, zero = 43, maxCode = 86;
 
-    OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const auto entry = block.gather(iq2XsCodebook.data(), block.bits(16 + quad / 2 * 16, 9));
+    OPSCOPE_INLINE static auto entry(auto block, int octet) {
+        return block.gather(iq2XsCodebook.data(), block.bits(16 + 16 * octet, 9));
+    }
+    OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
         const auto signs = withParity(block, block.word(2 + quad / 4 * 4) >> 9 & 0x007f007fU);
         return signedCodes(block, iq2Codes, ranksOf(entry, quad), signs,
                            quad / 2 % 2 * 16 + quad % 2 * 4);
@@ -132,10 +136,13 @@ struct Iq2S : Format {
     static constexpr int ggufNumber = 22, values = 256, bytes = 82;
     static constexpr int headBytes = 2, groupValues = 16, zero = 43, maxCode = 86;
 
-    OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const auto index = packed(block, 2, 8, quad / 2) | packed(block, 66, 2, quad / 2) << 8;
-        return signedCodes(block, iq2Codes, ranksOf(block.gather(iq2SCodebook.data(), index), quad),
-                           block.word(34 + quad / 8 * 4), quad % 8 * 4);
+    OPSCOPE_INLINE static auto entry(auto block, int octet) {
+        return block.gather(iq2SCodebook.data(),
+                            packed(block, 2, 8, octet) | packed(block, 66, 2, octet) << 8);
+    }
+    OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
+        return signedCodes(block, iq2Codes, ranksOf(entry, quad), block.word(34 + quad / 8 * 4),
+                           quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {
         return block.half(0) * 0.125F * oddFactor(block, packed(block, 74, 4, group));

@@ -109,13 +109,15 @@ struct Tq1Type0 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         const int first = quad < 40 ? quad % 8 : (quad < 60 ? 8 + quad % 4 : 12);
         const int digit = quad < 40 ? quad / 8 : (quad < 60 ? (quad - 40) / 4 : quad - 60);
-        constexpr std::array<uint32_t, 5> powers{1, 3, 9, 27, 81};
-        // Alternate bytes get 16 bits each, so that no product spills into its neighbour.
-        constexpr uint32_t lowBytes = 0x00ff00ff;
-        const auto word = block.word(4 * first);
-        const auto even = ((word & lowBytes) * powers[digit] & lowBytes) * 3U;
-        const auto odd = ((word >> 8 & lowBytes) * powers[digit] & lowBytes) * 3U;
-        return (even >> 8 & lowBytes) | (odd & ~lowBytes);
+        // Tripling drops a digit. The bytes are kept 128 too low, to be compared as signed.
+        auto rest = block.word(4 * first) ^ inEveryByte(0x80);
+        OPSCOPE_UNROLL
+        for (int dropped = 0; dropped < 4; ++dropped) {
+            rest = dropped < digit ? block.addBytes(rest, block.addBytes(rest, rest)) : rest;
+        }
+        const auto fromTop =
+            block.addBytes(block.isBelow(rest, 86 - 128), block.isBelow(rest, 171 - 128));
+        return block.addBytes(fromTop, decltype(rest){} + inEveryByte(2));
     }
     OPSCOPE_INLINE static auto scale(auto block, int /*group*/) { return block.half(52); }
     static void makeValid(std::byte* block) { setScale(block, 52, 1); }
