@@ -20,6 +20,9 @@ struct Matrix {
     const std::byte* row(int64_t index) const { return data + index * stride; }
 };
 
+/// Plain weights are transposed for a product with more columns than this.
+constexpr int64_t kFewColumns = 8;
+
 /// A matrix times some columns. Row r of column c goes to out[c * outStride + r].
 struct Product {
     Matrix weights;
@@ -47,7 +50,7 @@ struct TypeKernels {
     void (*mixRows)(const Product& product) = nullptr;
 
     // Block formats.
-    size_t activationBytes = 0; ///< Of 32 quantised activations.
+    size_t activationBytes = 0; ///< Of 32 quantised activations; less than 32 floats.
     void (*quantise)(const float* values, int64_t count, std::byte* activations) = nullptr;
     /// Interleaves up to one vector of rows, which then take the room of a whole vector of them.
     void (*pack)(const Matrix& rows, std::byte* packed) = nullptr;

@@ -67,7 +67,7 @@ public:
         m_queryRows = floatsPerThread(m_blockQueries * m_keyStride);
         m_scores = floatsPerThread((m_blockQueries + 1) * kTileKeys);
         m_scratch = Buffer(m_kernels.productScratch, threads);
-        const int64_t decoded = kTileKeys * std::max(m_keyStride, m_valueStride);
+        const int64_t decoded = std::max(m_keyStride, kTileKeys * m_valueStride);
         m_decoded = floatsPerThread(decoded);
         for (int thread = 0; thread < threads; ++thread) {
             std::fill_n(m_decoded.part<float>(thread), decoded, 0);
@@ -111,45 +111,45 @@ private:
         return {number / m_sharing, block.keyHead * m_sharing + number % m_sharing, block.sequence};
     }
 
-    /// Has `kernel` take a tile of keys or values, as f32 if `decodes`.
-    void apply(void (*TypeKernels::*kernel)(const Product&), const Operand& cache, Product product,
-               bool decodes, int64_t stride, int thread) const {
-        if (!decodes) {
-            (cache.kernels->*kernel)(product);
-            return;
+    /// What the loop over the keys needs to know of each query of a block.
+    struct Queries {
+        std::array<const std::byte*, kMostQueries> rows; ///< In the form that the keys multiply.
+        std::array<const std::byte*, kMostQueries> weights;
+        std::array<const std::byte*, kMostQueries> masks;
+        std::array<float, kMostQueries> slopes;
+    };
+
+    void gather(int copy, int thread, const QueryBlock& block, Queries& queries) const {
+
+        for (int64_t query = 0; query < block.count; ++query) {
+            const RowIndex index = queryAt(block, query);
+            const float* values = m_queries.read(m_queries.row(copy, index), m_queries.ne[0],
+                                                 m_decoded.part<float>(thread));
+            // Side by side, queries do not compete for the same sets of the cache.
+            std::byte* row = m_queryRows.part(thread) + query * m_keyStride * sizeof(float);
+            if (m_keys.type->isQuantised()) {
+                m_keys.kernels->quantise(values, m_queries.ne[0], row);
+            } else {
+                std::memcpy(row, values, m_queries.ne[0] * sizeof(float));
+            }
+            queries.rows[query] = row;
+            queries.weights[query] = m_scores.part(thread) + query * kTileKeys * sizeof(float);
+            queries.masks[query] = m_mask ? m_mask->row(copy, m_mask->wrapped(index)) : nullptr;
+            queries.slopes[query] = m_slopes[index.i2];
         }
-        cache.kernels->decode(product.weights, m_decoded.part<float>(thread), stride);
-        product.weights.data = m_decoded.part(thread);
-        product.weights.stride = stride * sizeof(float);
-        product.weights.width = kernel == &TypeKernels::mixRows ? stride : product.weights.width;
-        (m_floats.*kernel)(product);
     }
 
     void attend(int copy, int thread, const QueryBlock& block, int64_t firstKey,
                 int64_t state) const {
+        Queries queries;
+        gather(copy, thread, block, queries);
         auto* scores = m_scores.part<float>(thread);
+        float* maskSpare = scores + block.count * kTileKeys;
         auto* mixed = m_mixed.part<float>(state);
         auto* progress = m_progress.part<Progress>(state);
-        std::array<const std::byte*, kMostQueries> queries;
-        std::array<const std::byte*, kMostQueries> weights;
-        std::array<const std::byte*, kMostQueries> masks;
-        std::array<float, kMostQueries> slopes;
-        for (int64_t query = 0; query < block.count; ++query) {
-            const RowIndex index = queryAt(block, query);
-            float* row = m_queryRows.part<float>(thread) + query * m_keyStride;
-            const float* values = m_queries.read(m_queries.row(copy, index), m_queries.ne[0], row);
-            // Side by side, queries do not compete for the same sets of the cache.
-            m_kernels.rows.scale(values, row, m_queries.ne[0], 1);
-            queries[query] = reinterpret_cast<const std::byte*>(row);
-            weights[query] = reinterpret_cast<const std::byte*>(scores + query * kTileKeys);
-            masks[query] = m_mask ? m_mask->row(copy, m_mask->wrapped(index)) : nullptr;
-            slopes[query] = m_slopes[index.i2];
-            progress[query] = {};
-        }
         std::fill_n(mixed, block.count * m_valueStride, 0);
+        std::fill_n(progress, block.count, Progress{});
 
-        const bool decodesValues = m_values.type->isQuantised() ||
-                                   m_valueStride != m_values.ne[0] || block.count > kFewQueries;
         const int64_t sequence = block.sequence / (m_queries.ne[3] / m_keys.ne[3]);
         const int64_t endKey = std::min(firstKey + m_splitKeys, m_keys.ne[1]);
         for (int64_t key = firstKey; key < endKey; key += kTileKeys) {
@@ -158,30 +158,51 @@ private:
                 return Matrix{cache.row(copy, {key, block.keyHead, sequence}), cache.nb[1], keys,
                               cache.ne[0]};
             };
-            apply(&TypeKernels::multiply, m_keys,
-                  {.weights = tileOf(m_keys),
-                   .columns = std::span(queries).first(block.count),
-                   .out = scores,
-                   .outStride = kTileKeys,
-                   .scratch = m_scratch.part(thread)},
-                  m_keys.type->isQuantised(), m_keyStride, thread);
+            const auto maskOf = [&](const std::byte* row) {
+                return m_mask->read(row + key * m_mask->nb[0], keys, maskSpare);
+            };
+            const auto seesNothing = [&](const std::byte* row) {
+                return m_kernels.rows.makeLogits(maskOf(row), maskSpare, keys, {}) < kLowest;
+            };
+            if (m_mask && std::all_of(queries.masks.begin(), queries.masks.begin() + block.count,
+                                      seesNothing)) {
+                continue;
+            }
+            m_keys.kernels->multiply(
+                {.weights = tileOf(m_keys),
+                 .columns = std::span(queries.rows).first(block.count),
+                 .chunkStride = m_kernels.chunkValues / 32 * m_keys.kernels->activationBytes,
+                 .out = scores,
+                 .outStride = kTileKeys,
+                 .scratch = m_scratch.part(thread)});
             Logits logits = m_logits;
             for (int64_t query = 0; query < block.count; ++query) {
-                if (m_mask && (query == 0 || masks[query] != masks[query - 1])) {
-                    logits.mask = m_mask->read(masks[query] + key * m_mask->nb[0], keys,
-                                               scores + block.count * kTileKeys);
+                if (m_mask && (query == 0 || queries.masks[query] != queries.masks[query - 1])) {
+                    logits.mask = maskOf(queries.masks[query]);
                 }
-                logits.slope = slopes[query];
+                logits.slope = queries.slopes[query];
                 weigh(scores + query * kTileKeys, keys, logits, progress[query],
                       mixed + query * m_valueStride);
             }
-            apply(&TypeKernels::mixRows, m_values,
-                  {.weights = tileOf(m_values),
-                   .columns = std::span(weights).first(block.count),
-                   .out = mixed,
-                   .outStride = m_valueStride},
-                  decodesValues, m_valueStride, thread);
+            mix({.weights = tileOf(m_values),
+                 .columns = std::span(queries.weights).first(block.count),
+                 .out = mixed,
+                 .outStride = m_valueStride},
+                thread);
         }
+    }
+
+    void mix(Product product, int thread) const {
+        Matrix& values = product.weights;
+        if (!m_values.type->isQuantised() && m_valueStride == values.width &&
+            std::ssize(product.columns) <= kFewQueries) {
+            m_values.kernels->mixRows(product);
+            return;
+        }
+        m_values.kernels->decode(values, m_decoded.part<float>(thread), m_valueStride);
+        values = {m_decoded.part(thread), m_valueStride * sizeof(float), values.rows,
+                  m_valueStride};
+        m_floats.mixRows(product);
     }
 
     /// Turns scores into weights, and brings what was mixed before to the same scale.

@@ -25,7 +25,7 @@ public:
     /// Calls `body(offsets, values)` for every run, on as many threads as that is worth.
     /// `cost` is that of one value, relative to an addition.
     void forEachRun(Pool& pool, int64_t cost, auto body) const {
-        const int64_t grain = divideUp(kGrainValues / cost, m_runSteps * m_unit + 16);
+        const int64_t grain = divideUp(kGrainValues / cost, m_runSteps * m_unit + kStartValues);
         pool.share(m_runs, grain, [&](int /*thread*/, int64_t begin, int64_t end) {
             Cursor cursor = cursorAt(begin);
             for (int64_t run = begin; run < end; ++run) {

@@ -179,16 +179,20 @@ private:
         const int64_t typicalColumns = m_out.rows() / usedMatrices;
         // Fetching and decoding a weight costs about as much as two products with it.
         const int64_t work = rows * m_depth * (m_out.rows() + 2 * usedMatrices);
+        // Plain rows are transposed side by side, which memory dislikes. Only many columns repay
+        // it.
+        const bool isTransposed = m_type.quantise == nullptr && typicalColumns > kFewColumns;
         // Several pieces a thread even out their ends, but smaller pieces reuse less.
-        const int64_t perThread = m_type.quantise != nullptr || typicalColumns <= 8 ? 16 : 2;
+        const int64_t perThread = isTransposed ? 2 : 16;
         const int64_t wanted =
             m_pool.threads() == 1
                 ? 1
                 : std::clamp<int64_t>(work / kGrainProducts, 1, perThread * m_pool.threads());
         const int64_t perMatrix = divideUp(wanted, usedMatrices);
         const int64_t rowStep = typicalColumns > 1 ? m_kernels.tileRows : m_kernels.lanes;
-        const int64_t pieceRows =
-            std::min(m_kernels.productRows, roundUp(divideUp(rows, perMatrix), rowStep));
+        const int64_t mostRows =
+            std::min(m_kernels.productRows, isTransposed ? typicalColumns : rows);
+        const int64_t pieceRows = roundUp(std::min(mostRows, divideUp(rows, perMatrix)), rowStep);
         const int64_t columnParts =
             divideUp(divideUp(std::min<int64_t>(wanted, m_pool.threads()), usedMatrices),
                      divideUp(rows, pieceRows));

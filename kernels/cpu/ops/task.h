@@ -17,6 +17,8 @@ void require(bool holds, std::string_view reason);
 
 /// A thread is woken for no fewer values than this.
 constexpr int64_t kGrainValues = 8192;
+/// Starting a row costs about as much as doing this many values.
+constexpr int64_t kStartValues = 64;
 
 /// A row's place on axes 1, 2 and 3.
 struct RowIndex {
@@ -132,8 +134,7 @@ protected:
     }
     /// Calls `body(thread, index)` for every row.
     void forEachRow(const Operand& tensor, auto body) const {
-        // A row costs about as much to start as 32 values cost to do.
-        const int64_t grain = divideUp(kGrainValues, tensor.ne[0] + 32);
+        const int64_t grain = divideUp(kGrainValues, tensor.ne[0] + kStartValues);
         m_pool.share(tensor.rows(), grain, [&](int thread, int64_t begin, int64_t end) {
             tensor.forRows(begin, end, [&](RowIndex index) { body(thread, index); });
         });

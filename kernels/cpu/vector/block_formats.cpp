@@ -230,16 +230,18 @@ template <Scheme S>
     codes = ordered;
 }
 
-/// Decodes a block from each of the first `count` lanes.
+/// The most values that a lane decodes at a time. Every block divides it.
+constexpr int kLaneValues = 256;
+
+/// Decodes `length` blocks in each of the first `count` lanes.
 template <Scheme S>
 void decodeLanes(const Decoder<S>& decoder, const RowPointers& blocks,
-                 const std::array<float*, kLanes>& outs, int count) {
-    constexpr int mostValues = 256;
-    alignas(Words) std::array<std::byte, mostValues * kLanes * 9 / 8> packed;
-    std::array<Unpacked<S>, mostValues / kSliceValues> storage;
-    decoder.pack(blocks, 0, 1, packed.data());
-    decoder.unpack({packed.data(), 1, blocks[count - 1], 0}, storage.data());
-    const auto slices = std::span(storage).first(decoder.blockValues / kSliceValues);
+                 const std::array<float*, kLanes>& outs, int count, int64_t length) {
+    alignas(Words) std::array<std::byte, kLaneValues * kLanes * 9 / 8> packed;
+    std::array<Unpacked<S>, kLaneValues / kSliceValues> storage;
+    decoder.pack(blocks, 0, length, packed.data());
+    decoder.unpack({packed.data(), length, blocks[count - 1], 1024}, storage.data());
+    const auto slices = std::span(storage).first(length * decoder.blockValues / kSliceValues);
     const uint8_t zero = S.isSigned ? 0 : decoder.zero;
     // Afterwards, a lane has the 16 codes of each half of a slice side by side.
     for (Unpacked<S>& slice : slices) {
@@ -275,32 +277,38 @@ void decodeLanes(const Decoder<S>& decoder, const RowPointers& blocks,
     }
 }
 
-/// The lanes take blocks in order, so that short rows fill them as well as long ones.
+/// The lanes take runs of blocks in order, so that short rows fill them as well as long ones.
 template <Scheme S>
 [[gnu::noinline]] void decode(const Decoder<S>& decoder, const Matrix& rows, float* out,
                               int64_t outStride) {
+    const int64_t rowBlocks = rows.width / decoder.blockValues;
+    int64_t length = 1;
+    while (rowBlocks % (2 * length) == 0 && 2 * length * decoder.blockValues <= kLaneValues &&
+           2 * length * kLanes <= rows.rows * rowBlocks) {
+        length *= 2;
+    }
     RowPointers blocks;
     blocks.fill(rows.data);
     std::array<float*, kLanes> outs{};
     int count = 0;
     for (int64_t row = 0; row < rows.rows; ++row) {
-        for (int64_t block = 0; block * decoder.blockValues < rows.width; ++block) {
+        for (int64_t block = 0; block < rowBlocks; block += length) {
             blocks[count] = rows.row(row) + block * decoder.blockBytes;
             outs[count] = out + row * outStride + block * decoder.blockValues;
             if (++count == kLanes) {
-                decodeLanes(decoder, blocks, outs, std::exchange(count, 0));
+                decodeLanes(decoder, blocks, outs, std::exchange(count, 0), length);
             }
         }
     }
     if (count > 0) {
-        decodeLanes(decoder, blocks, outs, count);
+        decodeLanes(decoder, blocks, outs, count, length);
     }
 }
 
 template <class F>
 constexpr TypeKernels kernelsOf() {
     using Loops = FormatLoops<F>;
-    static_assert(256 % F::values == 0 && F::values % kSliceValues == 0 &&
+    static_assert(kLaneValues % F::values == 0 && F::values % kSliceValues == 0 &&
                   F::bytes * 8 <= F::values * 9);
     return {
         .name = F::name,

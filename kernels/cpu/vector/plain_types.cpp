@@ -223,6 +223,11 @@ void transpose(const RowPointers& rows, int64_t begin, int64_t end, float* panel
     constexpr int64_t step = 16 / kSize<T>;
     int64_t at = begin;
     for (; at + step <= end; at += step) {
+        // Every four steps fetch a line of each row, for the next panel.
+        OPSCOPE_UNROLL
+        for (int i = 0; i < kLanes / 4; ++i) {
+            prefetch<2>(rows[at / step % 4 * (kLanes / 4) + i], (at + kPanelDepth) * kSize<T>);
+        }
         OPSCOPE_UNROLL
         for (const Words words : loadAcross(rows, at * kSize<T>)) {
             if constexpr (kSize<T> == 4) {
@@ -274,7 +279,7 @@ template <class T>
 void multiply(const Product& product) {
     const Matrix& weights = product.weights;
     // Transposing pays only when it serves many columns and fills the lanes.
-    if (product.columns.size() <= 8 || weights.rows <= kLanes / 2) {
+    if (std::ssize(product.columns) <= kFewColumns || weights.rows <= kLanes / 2) {
         multiplyByDots<T>(product);
         return;
     }

@@ -135,7 +135,9 @@ TEST(CpuKernels, DecodeEveryTypeExactly) {
                         type.name),
             kExact);
     });
-    expectRight("GET_ROWS", {"type=i32,n=7,m=5,r=4,be1=3,be2=2", "type=f16,n=4000,m=9,r=20"},
+    expectRight("GET_ROWS",
+                {"type=i32,n=7,m=5,r=4,be1=3,be2=2", "type=f16,n=4000,m=9,r=20",
+                 "type=q5_0,n=4352,m=3,r=2"},
                 kExact);
 }
 
@@ -217,9 +219,13 @@ TEST(CpuKernels, FlashAttention) {
          "hsk=128,hsv=128,nh=1,kv=300,nb=1,mask=0,sinks=1,type_K=bf16,type_V=bf16",
          "hsk=40,hsv=40,nh=2,nr23=[3,2],kv=113,nb=3,mask=1,sinks=1,max_bias=8.0",
          "hsk=72,hsv=32,nh=1,nr23=[2,1],kv=512,nb=75,mask=1,logit_softcap=10.0",
-         "hsk=64,hsv=64,nh=3,kv=200,nb=10,mask=1,type_K=q8_0,type_V=q4_0,permute=[0,2,1,3]",
+         "hsk=64,hsv=64,nh=3,kv=2000,nb=10,mask=1,type_K=f16,type_V=q4_0,permute=[0,2,1,3]",
          "hsk=96,hsv=64,nh=1,nr23=[2,1],kv=65,nb=1,mask=1,type_K=f32,type_V=f32,v_is_view_of_k=1"},
         kFloat);
+    expectRight("FLASH_ATTN_EXT",
+                {"hsk=576,hsv=512,nh=1,kv=113,nb=1,mask=1,type_K=q8_0,type_V=q8_0",
+                 "hsk=64,hsv=64,nh=2,nr23=[4,1],kv=200,nb=3,mask=1,type_K=q5_1,type_V=iq4_nl"},
+                kByteActivations);
 }
 
 } // namespace
