@@ -1,4 +1,4 @@
-opscope_library(opscope_cli PUBLIC opscope_report opscope_timing PRIVATE fmt::fmt)
+opscope_library(opscope_cli PUBLIC opscope_report opscope_timing PRIVATE opscope_import fmt::fmt)
 
 add_executable(opscope main.cpp)
 target_link_libraries(opscope PRIVATE opscope_cli CLI11::CLI11)

@@ -8,6 +8,7 @@ std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeRunCommand();
 std::unique_ptr<Command> makeCheckCommand();
 std::unique_ptr<Command> makeDoctorCommand();
+std::unique_ptr<Command> makeImportCommand();
 std::unique_ptr<Command> makeListCommand();
 std::unique_ptr<Command> makeShowCommand();
 std::unique_ptr<Command> makeReportCommand();

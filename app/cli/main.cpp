@@ -14,6 +14,7 @@ constexpr std::array factories{
     makeRunCommand,     //
     makeCheckCommand,   //
     makeDoctorCommand,  //
+    makeImportCommand,  //
     makeListCommand,    //
     makeShowCommand,    //
     makeReportCommand,  //

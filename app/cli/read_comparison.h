@@ -6,8 +6,8 @@
 
 namespace opscope {
 
-/// Compares what is known already, and stores the comparison. Two stored runs that were measured
-/// together keep their pairing.
+/// Compares result files or stored runs, and stores the comparison. Without `after`, one file holds
+/// both sides. Two stored runs that were measured together keep their pairing.
 Comparison readComparison(const std::string& before, const std::string& after,
                           const std::filesystem::path& database, Thresholds thresholds);
 

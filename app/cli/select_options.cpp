@@ -182,7 +182,7 @@ void SelectOptions::narrow(Comparison& comparison) const {
     const auto isLeftOut = [&](const ResultKey& key) {
         return !(named.empty() || named.contains(key.caseText)) ||
                (isFiltered && !matching.contains(key.caseText)) ||
-               !allows(wantedBackends, key.backend) ||
+               !allows(wantedBackends, canonicalBackend(key.backend)) ||
                !allows(wantedThreads, key.threads.value_or(0));
     };
     std::erase_if(comparison.cases, [&](const CaseVerdict& verdict) {

@@ -1,6 +1,8 @@
 #include "app/cli/suite_file.h"
 
+#include "app/cli/messages.h"
 #include "collector/timing/op_numbering.h"
+#include "db/import/import.h"
 #include "kernels/cases/error.h"
 #include "kernels/cases/selection.h"
 
@@ -11,6 +13,25 @@
 
 namespace opscope {
 namespace {
+
+std::optional<std::vector<Case>> casesOfResults(std::string_view text, const std::string& name) {
+    Replayable found;
+    try {
+        found = replayableCases(readResults(text, name));
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+    if (found.cases.empty()) {
+        throw InputError(fmt::format("--suite {}: none of its results is of an op that opscope can "
+                                     "run; `opscope list ops` names those",
+                                     name));
+    }
+    if (found.others > 0) {
+        tellUser(fmt::format("--suite {}: left out {} of its results, which opscope cannot run",
+                             name, found.others));
+    }
+    return std::move(found.cases);
+}
 
 std::vector<Case> exportedCases(std::string_view text, const std::string& name,
                                 const SuiteWriters& writers) {
@@ -49,6 +70,9 @@ SuiteCases casesOfSuite(const std::string& name, const SuiteWriters& writers) {
     text << file.rdbuf();
     if (isExportedOps(text.view())) {
         return {exportedCases(text.view(), name, writers), true};
+    }
+    if (auto cases = casesOfResults(text.view(), name)) {
+        return {std::move(*cases)};
     }
     return {parseSuite(text.view(), name)};
 }

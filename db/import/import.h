@@ -4,8 +4,7 @@
 // Every function throws InputError for content that holds no results or passes a limit.
 
 #include "db/store/store.h"
-
-#include <iosfwd>
+#include "kernels/cases/case.h"
 
 namespace opscope {
 
@@ -25,7 +24,8 @@ struct Imported {
 /// store holds already adds nothing.
 Imported importResultFile(Store& store, const std::filesystem::path& file);
 
-/// Stores those of the runs that the store lacks, and gives all of them their stored identity.
+/// Stores those of the runs that the store lacks. Each other one becomes the stored run, under
+/// the label that it has now.
 void storeImported(Store& store, std::span<Run> runs);
 
 struct Sides {
@@ -39,5 +39,13 @@ Sides splitSides(std::vector<Run> runs);
 /// The run that stands for one file in a comparison of two. Throws InputError where the file
 /// itself holds several sides.
 Run oneSide(std::vector<Run> runs);
+
+struct Replayable {
+    std::vector<Case> cases;
+    size_t others = 0; ///< Results that are no op of the catalogue, such as whole models.
+};
+
+/// The cases of these results that can be measured again, so that a result file serves as a suite.
+Replayable replayableCases(std::span<const Run> runs);
 
 } // namespace opscope

@@ -1,5 +1,6 @@
 #include "db/store/connection.h"
 
+#include "db/store/opening.h"
 #include "db/store/schema.h"
 #include "kernels/cases/error.h"
 
@@ -10,21 +11,6 @@ namespace opscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int busyTimeoutMs = 60'000;
-constexpr int maxValueBytes = 64 << 20;
-
-std::string uriOf(const fs::path& file) {
-    std::string uri = "file://";
-    for (const char c : fs::absolute(file).string()) {
-        uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:X}", int{c}) : std::string(1, c);
-    }
-    return uri;
-}
-
-int applicationIdOf(SQLite::Database& database) {
-    return database.execAndGet("PRAGMA application_id").getInt();
-}
 
 bool hasTables(SQLite::Database& database) {
     return database.execAndGet("PRAGMA schema_version").getInt() != 0;
@@ -52,7 +38,7 @@ Connection::Connection(const fs::path& file, Store::Access access) : m_name(file
         const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE |
                           (writing ? SQLITE_OPEN_CREATE : 0);
         m_database = std::make_unique<SQLite::Database>(uriOf(file), flags, busyTimeoutMs);
-        distrustFile();
+        distrust(*m_database);
         m_database->exec(writing ? "PRAGMA foreign_keys = ON" : "PRAGMA query_only = ON");
     } catch (...) {
         throwExplained();
@@ -74,20 +60,6 @@ void Connection::refuseForeignFile(const fs::path& file) const {
             throw;
         }
     }
-}
-
-// The file may come from anyone, so nothing that it defines gets to run.
-void Connection::distrustFile() {
-    sqlite3* const handle = m_database->getHandle();
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-    for (const int feature : {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_TRIGGER,
-                              SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION}) {
-        sqlite3_db_config(handle, feature, 0, nullptr);
-    }
-    sqlite3_drop_modules(handle, nullptr);
-    sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, maxValueBytes);
-    sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
-    m_database->exec("PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0");
 }
 
 void Connection::checkOrCreateSchema(Store::Access access) {

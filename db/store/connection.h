@@ -132,7 +132,6 @@ public:
 private:
     SQLite::Statement& prepared(const char* sql);
     void refuseForeignFile(const std::filesystem::path& file) const;
-    void distrustFile();
     void checkOrCreateSchema(Store::Access access);
     [[noreturn]] void throwExplained() const;
     [[noreturn]] void throwForeign() const;

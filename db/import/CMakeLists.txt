@@ -1,0 +1,6 @@
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
+pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET RapidJSON)
+
+opscope_library(opscope_import
+  PUBLIC opscope_store
+  PRIVATE opscope_plugin_api fmt::fmt Threads::Threads PkgConfig::icu PkgConfig::rapidjson PkgConfig::re2 PkgConfig::xxhash)
