@@ -71,7 +71,8 @@ std::vector<Run> readResultFile(const std::filesystem::path& file) {
 }
 
 Imported importResultFile(Store& store, const std::filesystem::path& file) {
-    const Source source = sourceOf(file);
+    // Other writers wait for the transaction, so it should not wait for a slow pipe.
+    const Source source = readAhead(sourceOf(file));
     Imported imported;
     try {
         store.atomically([&] {

@@ -123,8 +123,10 @@ Source sourceOf(const std::filesystem::path& file) {
             (void)std::fclose(open);
         }
     });
-    if (!stream) {
-        throw InputError(fmt::format("cannot read '{}': {}", file.string(), std::strerror(errno)));
+    if (!stream || std::filesystem::is_directory(file)) {
+        throw InputError(
+            fmt::format("cannot read '{}': {}", file.string(),
+                        stream ? "it is a folder; name the files in it" : std::strerror(errno)));
     }
     const auto next = [stream, buffer = std::string(chunkBytes, '\0')]() mutable {
         const size_t count = std::fread(buffer.data(), 1, buffer.size(), stream.get());
@@ -135,6 +137,24 @@ Source sourceOf(const std::filesystem::path& file) {
     };
     const bool isRegular = !isInput && std::filesystem::is_regular_file(file);
     return {isInput ? "standard input" : file.string(), next, isRegular ? file : ""};
+}
+
+Source readAhead(Source source) {
+    constexpr size_t enough = 8 * limits::mebibyte;
+    if (!source.regularFile.empty()) {
+        return source;
+    }
+    const auto start = std::make_shared<std::string>();
+    for (auto chunk = source.next(); !chunk.empty(); chunk = source.next()) {
+        if (start->append(chunk).size() >= enough) {
+            break;
+        }
+    }
+    source.next = [start, early = sourceOf(*start, "").next, late = source.next] {
+        const auto chunk = early();
+        return chunk.empty() ? late() : chunk;
+    };
+    return source;
 }
 
 std::vector<Run> readSource(const Source& source, RunBuilder::Spill spill) {

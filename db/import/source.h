@@ -18,6 +18,9 @@ Source sourceOf(std::string_view bytes, const std::string& name);
 /// `-` is standard input.
 Source sourceOf(const std::filesystem::path& file);
 
+/// Reads the first megabytes now. A program that feeds a pipe may take minutes over them.
+Source readAhead(Source source);
+
 /// Every run in the source, with the results that `spill` left in it.
 std::vector<Run> readSource(const Source& source, RunBuilder::Spill spill);
 

@@ -154,36 +154,35 @@ void TableText::readLeftover(std::string_view line, size_t number) {
         return;
     }
     const bool isRow = looksLikeRow(line);
-    const size_t cells = m_cells.values().size();
-    const std::string problem = m_problem;
+    const char delimiter = m_columns.delimiter();
+    // Without delimiters, nothing shows whether a row was broken within a number or between two.
+    const bool mayGoOn =
+        delimiter != ' ' && (m_fit == Fit::Short || (!m_hasBorder && line.ends_with(delimiter)));
+    const std::string problem = m_fit == Fit::Exact ? m_problem
+                                : m_fit == Fit::Short
+                                    ? "the row is cut off"
+                                    : fmt::format("it has more than {} cells", m_columns.size());
     if (!m_partial.empty() && !isLogLine(line) && continuePartialRow(line)) {
         return;
     }
     abandonPartialRow();
-    if (!isRow) {
-        return;
-    }
-    // Without delimiters, nothing shows whether a row was broken within a number or between two.
-    if (m_fit == Fit::Short && m_columns.delimiter() != ' ') {
+    if (isRow && mayGoOn) {
         m_partial = line;
+        m_partialProblem = problem;
         m_partialLine = number;
         m_partialPieces = 1;
-    } else if (m_fit == Fit::Exact) {
+    } else if (isRow) {
         m_runs.reportUnread(number, problem);
-    } else {
-        m_runs.reportUnread(number,
-                            fmt::format("it has {} cells for {} columns", cells, m_columns.size()));
     }
 }
 
 void TableText::abandonPartialRow() {
     if (hasDigit(m_partial) || m_partial.starts_with('"')) {
-        m_runs.reportUnread(
-            m_partialLine, m_partialPieces == 1
-                               ? "the row is cut off"
-                               : fmt::format("the row is cut off, and the {} lines after it do not "
-                                             "complete it",
-                                             m_partialPieces - 1));
+        if (m_partialPieces > 1) {
+            m_partialProblem += fmt::format(", and the lines after it ({}) do not complete it",
+                                            m_partialPieces - 1);
+        }
+        m_runs.reportUnread(m_partialLine, m_partialProblem);
     }
     m_partial.clear();
 }

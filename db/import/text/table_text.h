@@ -41,7 +41,8 @@ private:
     Cells m_cells;
     Fit m_fit = Fit::Exact;
     std::string m_problem;
-    std::string m_partial;
+    std::string m_partial; ///< The start of a row that may go on in the next line.
+    std::string m_partialProblem;
     size_t m_partialLine = 0;
     size_t m_partialPieces = 0;
 };

@@ -1,0 +1,4 @@
+add_executable(import_benchmark import_benchmark.cpp)
+set_target_properties(import_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+target_link_libraries(import_benchmark PRIVATE opscope_test_support fmt::fmt)
+add_dependencies(import_benchmark opscope)
