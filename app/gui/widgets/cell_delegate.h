@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/gui/widgets/table_model.h"
+
+#include <QAbstractItemDelegate>
+
+namespace opscope {
+
+/// Draws text, in-cell bars and signed interval bars, in colours that survive selection.
+class CellDelegate : public QAbstractItemDelegate {
+public:
+    static constexpr int padding = 6;
+
+    explicit CellDelegate(TableModel* model) : QAbstractItemDelegate(model), m_model(*model) {}
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override;
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override;
+
+private:
+    const TableModel& m_model;
+};
+
+} // namespace opscope

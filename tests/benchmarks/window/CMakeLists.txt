@@ -1,0 +1,6 @@
+if(OPSCOPE_GUI)
+  add_executable(window_benchmark window_benchmark.cpp)
+  set_target_properties(window_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  target_include_directories(window_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/tests/app/gui)
+  target_link_libraries(window_benchmark PRIVATE opscope_gui)
+endif()
