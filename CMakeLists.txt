@@ -9,8 +9,11 @@ include(cmake/Targets.cmake)
 # Lowest layer first. A folder may use only the targets that it names.
 foreach(folder IN ITEMS
     kernels/plugin kernels/quant kernels/cases kernels/reference kernels/cpu kernels/ggml
+    kernels/cuda kernels/vulkan kernels/recorder
     db/store db/analysis db/import
     collector/machine collector/builds collector/worker collector/timing
+    collector/binary collector/sampling collector/tuning collector/model collector/bisect
+    collector/fleet
     app/report app/cli app/gui)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

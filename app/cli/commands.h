@@ -7,6 +7,13 @@ namespace opscope {
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeRunCommand();
 std::unique_ptr<Command> makeCheckCommand();
+std::unique_ptr<Command> makeProfileCommand();
+std::unique_ptr<Command> makeTuneCommand();
+std::unique_ptr<Command> makeRecordCommand();
+std::unique_ptr<Command> makeHistoryCommand();
+std::unique_ptr<Command> makeBisectCommand();
+std::unique_ptr<Command> makeMergeCommand();
+std::unique_ptr<Command> makeSubmitCommand();
 std::unique_ptr<Command> makeDoctorCommand();
 std::unique_ptr<Command> makeImportCommand();
 std::unique_ptr<Command> makeListCommand();

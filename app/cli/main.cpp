@@ -13,6 +13,13 @@ constexpr std::array factories{
     makeCompareCommand, //
     makeRunCommand,     //
     makeCheckCommand,   //
+    makeProfileCommand, //
+    makeTuneCommand,    //
+    makeRecordCommand,  //
+    makeHistoryCommand, //
+    makeBisectCommand,  //
+    makeMergeCommand,   //
+    makeSubmitCommand,  //
     makeDoctorCommand,  //
     makeImportCommand,  //
     makeListCommand,    //
@@ -54,6 +61,9 @@ int run(int argc, char** argv) {
     }
     for (const auto factory : factories) {
         auto command = factory();
+        if (!command) {
+            continue;
+        }
         auto* parser = app.add_subcommand(command->name(), command->description());
         for (const auto& options : {command->options(), shared}) {
             for (const auto& option : options) {

@@ -136,6 +136,16 @@ public:
                                                        : last.timesUs));
     }
 
+    void inspect() {
+        for (auto& side : m_contenders) {
+            if (side.isActive() && !side.device.isCpu) {
+                side.worker.send(
+                    RunRequest{.batches = {{0, *side.result.repetitions}}, .inspect = true});
+                await(side);
+            }
+        }
+    }
+
     void finish() {
         for (auto& side : m_contenders) {
             if (side.isPrepared && side.worker.isAlive()) {
@@ -259,6 +269,9 @@ void visit(const Plan& plan, Crew& crew, Arena& arena, const Graph& graph,
             current.calibrate();
         }
         current.sample(results, state.random);
+        if (isFirst) {
+            current.inspect();
+        }
     }
     current.finish();
     if (const int copies = sharedRingCopies(plan, crew.station(), graph); copies > 1) {

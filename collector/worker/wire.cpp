@@ -12,9 +12,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placement, inScratch, offset, copyStride)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, firstCopy, repetitions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenRequest, plugin, build, backend, threads, cpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrepareRequest, tensors, placements, copies, isCold,
-                                   modelWeights)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, batches, readBack)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, reason, facts, isCpu, cacheBytes, batchTimesUs)
+                                   modelWeights, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, batches, readBack, inspect)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, reason, facts, isCpu, cacheBytes, batchTimesUs,
+                                   variants)
 
 namespace {
 

@@ -37,6 +37,7 @@ struct PrepareRequest {
     int copies = 1;
     bool isCold = false;
     bool modelWeights = false;
+    std::string variant;
 };
 
 struct Batch {
@@ -47,6 +48,7 @@ struct Batch {
 struct RunRequest {
     std::vector<Batch> batches;
     bool readBack = false;
+    bool inspect = false; ///< Afterwards, on the last batch.
 };
 
 struct ReleaseRequest {};
@@ -60,6 +62,7 @@ struct Reply {
     bool isCpu = false;
     uint64_t cacheBytes = 0;
     std::vector<double> batchTimesUs;
+    std::vector<std::string> variants; ///< Of a job that was prepared without naming one.
 };
 
 /// A failure to send shows when the answer is awaited.

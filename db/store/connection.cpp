@@ -67,8 +67,9 @@ void Connection::checkOrCreateSchema(Store::Access access) {
         if (access == Store::Access::Read) {
             throw InputError(fmt::format("'{}' is empty; measure or import something", m_name));
         }
-        m_database->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                     schema::applicationId, schema::version, schema::definition()));
+        m_database->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}",
+                                     schema::applicationId, schema::version, schema::definition(),
+                                     schema::profileDefinition()));
         return;
     }
     if (applicationIdOf(*m_database) != schema::applicationId) {

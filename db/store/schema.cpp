@@ -69,49 +69,6 @@ CREATE TABLE rounds (
     PRIMARY KEY (run_id, result, position)
 ) WITHOUT ROWID;
 
-CREATE TABLE loops (
-    run_id                       INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    loop                         INTEGER NOT NULL, -- its place in the run, from 0
-    name                         TEXT NOT NULL,
-    module                       TEXT NOT NULL,
-    function                     TEXT NOT NULL,
-    source                       TEXT NOT NULL,
-    level                        TEXT NOT NULL,
-    vectorization_ratio          REAL,
-    vector_length_use            REAL,
-    speedup_if_no_scalar_integer REAL,
-    speedup_if_fp_vectorized     REAL,
-    speedup_if_fully_vectorized  REAL,
-    stride_0                     REAL,
-    stride_1                     REAL,
-    stride_n                     REAL,
-    stride_unknown               REAL,
-    stride_indirect              REAL,
-    array_access_efficiency      REAL,
-    PRIMARY KEY (run_id, loop)
-) WITHOUT ROWID;
-
-CREATE TABLE loop_threads (
-    run_id                     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    loop                       INTEGER NOT NULL,
-    position                   INTEGER NOT NULL,
-    threads                    INTEGER NOT NULL,
-    active_threads             INTEGER,
-    coverage                   REAL, -- percent, as are all shares
-    inclusive_coverage         REAL,
-    seconds                    REAL,
-    inclusive_seconds          REAL,
-    max_thread_s               REAL,
-    max_thread_inclusive_s     REAL,
-    max_thread_share_of_wall   REAL,
-    balance_speedup            REAL,
-    flop                       REAL,
-    reported_gflops            REAL,
-    reported_efficiency        REAL,
-    reported_potential_speedup REAL,
-    PRIMARY KEY (run_id, loop, position)
-) WITHOUT ROWID;
-
 CREATE TABLE comparisons (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     uuid       TEXT NOT NULL UNIQUE,
@@ -176,11 +133,6 @@ FROM verdicts AS v
 JOIN comparisons AS c ON c.id = comparison_id
 JOIN results AS b ON b.run_id = c.before_run AND b.result = before_result
 JOIN results AS a ON a.run_id = c.after_run AND a.result = after_result;
-
-CREATE VIEW loop_timings AS
-SELECT run_id, name, function, source, level, vectorization_ratio,
-       threads, active_threads, coverage, max_thread_s
-FROM loop_threads JOIN loops USING (run_id, loop);
 )sql";
 }
 

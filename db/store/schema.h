@@ -7,7 +7,8 @@ namespace opscope::schema {
 constexpr int applicationId = 0x4F505343; // "OPSC"
 constexpr int version = 1;
 
-/// Creates every table and view in an empty database.
+/// Together, these create every table and view in an empty database.
 const char* definition();
+const char* profileDefinition();
 
 } // namespace opscope::schema

@@ -69,7 +69,8 @@ typedef struct OpscopeTensor {
     void* data;
     uint64_t bytes;
     /* Copy c of the ring starts at data + c * copyStride. Only weights and their views have a
-     * stride other than 0. A private ring may repeat copy 0 throughout. */
+     * stride other than 0. A private ring may repeat copy 0 throughout, and a device other than the
+     * CPU must make one: it is given a single copy, with a stride of 0. */
     uint64_t copyStride;
 } OpscopeTensor;
 
@@ -79,6 +80,7 @@ typedef struct OpscopeJob {
     int32_t copies;       /* How many copies of the weights the ring has. */
     int32_t isCold;       /* Repetitions must not reuse work on activations, as in a model. */
     int32_t modelWeights; /* Weights may be rearranged during prepare, as a model loader would. */
+    const char* variant;  /* One that `variants` named, or empty for the plugin's own choice. */
 } OpscopeJob;
 
 typedef struct OpscopePlugin {
@@ -96,6 +98,12 @@ typedef struct OpscopePlugin {
      * guard bytes, back to the host. */
     OpscopeStatus (*readBack)(void* prepared);
     void (*release)(void* prepared);
+    /* Untimed and optional: runs as `run` does, and describes what the host's clock cannot see,
+     * such as the device's own time and the kernels that ran. */
+    OpscopeStatus (*inspect)(void* prepared, int32_t firstCopy, int32_t repetitions);
+    /* Optional: the names of the ways in which this job can run, ending with a null pointer. The
+     * first is the plugin's own choice. Valid until release. */
+    const char* const* (*variants)(void* prepared);
 } OpscopePlugin;
 
 __attribute__((visibility("default"))) const OpscopePlugin* opscopePlugin(void);

@@ -31,8 +31,9 @@ Job::Job(PrepareRequest request, std::span<std::byte> inputs, std::span<std::byt
         std::ranges::copy(tensor.nb, converted.nb);
         m_tensors.push_back(converted);
     }
-    m_job = {m_tensors.data(), static_cast<int32_t>(m_tensors.size()), m_request.copies,
-             m_request.isCold, m_request.modelWeights};
+    m_job = {m_tensors.data(),       static_cast<int32_t>(m_tensors.size()),
+             m_request.copies,       m_request.isCold,
+             m_request.modelWeights, m_request.variant.c_str()};
 }
 
 void Job::touchMemory() const {

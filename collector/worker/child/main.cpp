@@ -69,6 +69,7 @@ public:
         const auto status = m_plugin->prepare(m_device.handle, &m_job->get(), &m_prepared);
         if (status == OPSCOPE_OK) {
             m_job->touchMemory();
+            listVariants();
         }
         return status;
     }
@@ -86,6 +87,13 @@ public:
                 m_isPinned = true;
             }
         }
+        if (request.inspect && m_plugin->inspect != nullptr) {
+            const Batch& last = request.batches.back();
+            if (const auto status = m_plugin->inspect(m_prepared, last.firstCopy, last.repetitions);
+                status != OPSCOPE_OK) {
+                return status;
+            }
+        }
         const bool readsBack = request.readBack && m_plugin->readBack != nullptr;
         return readsBack ? m_plugin->readBack(m_prepared) : OPSCOPE_OK;
     }
@@ -99,6 +107,16 @@ private:
     static OpscopeStatus refuse(const std::string& reason) {
         reply.reason = reason;
         return OPSCOPE_BAD_BUILD;
+    }
+
+    void listVariants() const {
+        if (m_plugin->variants == nullptr || *m_job->get().variant != '\0') {
+            return;
+        }
+        for (auto name = m_plugin->variants(m_prepared); name != nullptr && *name != nullptr;
+             ++name) {
+            reply.variants.emplace_back(*name);
+        }
     }
 
     OpscopeStatus time(const Batch& batch) const {
