@@ -5,7 +5,12 @@
 #include "collector/builds/build_source.h"
 #include "kernels/cases/case.h"
 
+#include <map>
+#include <memory>
+
 namespace opscope {
+
+struct Workload;
 
 /// One of the builds, and how it is run.
 struct Side {
@@ -13,6 +18,7 @@ struct Side {
     std::vector<std::string> environment; ///< NAME=VALUE
     std::string backend;                  ///< Replaces the plan's backends unless empty.
     std::string label;
+    std::map<std::string, std::string> facts; ///< Known from outside the build, as its commit.
 };
 
 struct Plan {
@@ -22,6 +28,10 @@ struct Plan {
     std::vector<Case> cases;
     /// Cases of a recorded suite that make no graph, with the reason. They count as unsupported.
     std::vector<std::pair<Case, std::string>> unknownCases;
+    /// How often a model calls the cases: none, one for all sides, or one for each.
+    std::vector<std::shared_ptr<const Workload>> workloads;
+    int shards = 1; ///< How many plans like this one share the budget for false alarms.
+    std::map<std::string, std::string> conditions; ///< Stored with each run.
     std::vector<std::string> backends{"cpu"};
     std::vector<int> threads; ///< Empty for one per fast core.
     std::string cpus;         ///< A list such as 0-3,8; empty for all.

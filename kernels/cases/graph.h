@@ -25,6 +25,8 @@ struct Fill {
         Mask, ///< As Uniform, with some blocks of zero and of minus infinity; never a whole row.
         Hadamard,        ///< Sylvester's Hadamard matrix, scaled to be orthonormal.
         LowerTriangular, ///< Square matrices that are well conditioned.
+        Rising,          ///< Each row counts up from `low`, as positions and cache slots do.
+        Causal,          ///< Row r is zero up to column `low` + r, and minus infinity after it.
     };
     Kind kind = Kind::Uniform;
     double low = -1;
