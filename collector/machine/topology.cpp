@@ -130,6 +130,28 @@ void Topology::placeMemory(const std::string& mode, std::span<const int> cpus) c
     }
 }
 
+Facts Topology::boundaries(std::span<const int> cpus) const {
+    const bool isHybrid = facts().contains("core types");
+    Facts found;
+    std::set<hwloc_obj_t> cores;
+    for (size_t i = 0; i < cpus.size(); ++i) {
+        hwloc_obj_t first = hwloc_get_pu_obj_by_os_index(m_topology.get(), cpus.front());
+        hwloc_obj_t pu = hwloc_get_pu_obj_by_os_index(m_topology.get(), cpus[i]);
+        const auto note = [&](bool isCrossed, const char* name) {
+            if (isCrossed) {
+                found.try_emplace(name, std::to_string(i));
+            }
+        };
+        note(hwloc_bitmap_isequal(pu->nodeset, first->nodeset) == 0,
+             "threads before a second NUMA node");
+        note(isHybrid && kindOf(cpus[i]) == 0 && kindOf(cpus.front()) > 0,
+             "threads before slower cores");
+        note(pu->parent->type == HWLOC_OBJ_CORE && !cores.insert(pu->parent).second,
+             "threads before SMT siblings");
+    }
+    return found;
+}
+
 Facts Topology::facts() const {
     const auto count = [&](hwloc_obj_type_t type) {
         return hwloc_get_nbobjs_by_type(m_topology.get(), type);

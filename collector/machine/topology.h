@@ -30,6 +30,10 @@ public:
     /// `cpus`) or `interleave`.
     void placeMemory(const std::string& mode, std::span<const int> cpus) const;
 
+    /// How many of `cpus`, in their order, come before each change of hardware: a second NUMA node,
+    /// slower cores, and SMT siblings. The names begin with "threads before".
+    Facts boundaries(std::span<const int> cpus) const;
+
     Facts facts() const;
 
 private:

@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrepareRequest, tensors, placements, copies, 
                                    modelWeights, variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, batches, readBack, inspect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, reason, facts, isCpu, cacheBytes, batchTimesUs,
-                                   variants)
+                                   batchStartsNs, variants)
 
 namespace {
 

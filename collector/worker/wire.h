@@ -62,7 +62,8 @@ struct Reply {
     bool isCpu = false;
     uint64_t cacheBytes = 0;
     std::vector<double> batchTimesUs;
-    std::vector<std::string> variants; ///< Of a job that was prepared without naming one.
+    std::vector<int64_t> batchStartsNs; ///< On CLOCK_MONOTONIC.
+    std::vector<std::string> variants;  ///< Of a job that was prepared without naming one.
 };
 
 /// A failure to send shows when the answer is awaited.

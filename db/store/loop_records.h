@@ -1,6 +1,7 @@
 #pragma once
 
-// The loops of a profile, as plain values. Shares are in percent.
+// The loops of a profile, as plain values. Shares are in percent. In a profile of cases, times and
+// work are those of one evaluation.
 
 #include <cstdint>
 #include <optional>
@@ -26,9 +27,34 @@ struct LoopAtThreads {
     std::optional<double> reportedGflops;
     std::optional<double> reportedEfficiency;
     std::optional<double> reportedPotentialSpeedup;
+    /// Counted, like `flop`, over all threads and without nested loops.
+    std::optional<double> integerMultiplyAdds;
+    std::optional<double> bytes; ///< Loaded and stored at moving addresses, from any cache level.
+    /// The time of all threads together that the pipeline model expects, with data in L1.
+    std::optional<double> modelSeconds;
+    std::optional<int> samples;
+    std::vector<double> threadSeconds; ///< One per thread; empty in an imported table.
 
     bool operator==(const LoopAtThreads&) const = default;
 };
+
+/// An instruction or a line of source, with the samples that it got at all thread counts.
+struct CodeLine {
+    std::string place; ///< The address in the module, or `file:line`.
+    std::string text;
+    int samples = 0;
+    std::string source; ///< Of an instruction: `file:line`, then where that was inlined.
+
+    bool operator==(const CodeLine&) const = default;
+};
+
+/// Besides loops, a profile has rows for all other time, so that its rows add up to 100%.
+namespace row_kind {
+inline constexpr const char* loop = "loop";
+inline constexpr const char* function = "function"; ///< Its code outside loops.
+inline constexpr const char* waiting = "waiting";
+inline constexpr const char* other = "other";
+} // namespace row_kind
 
 struct Loop {
     std::string name; ///< Its number in the profile's source.
@@ -49,6 +75,15 @@ struct Loop {
     std::optional<double> strideIndirect;
     std::optional<double> arrayAccessEfficiency;
     std::vector<LoopAtThreads> byThreads; ///< Ascending, and only where the loop ran.
+    std::string kind = row_kind::loop;
+    std::string parent;   ///< The name of the loop around it.
+    std::string caseText; ///< Empty in a profile of a program.
+    std::string follows;  ///< Of waiting: the function that the thread ran last.
+    std::string inlined;  ///< The inlined functions that hold the loop, the innermost first.
+    std::optional<int> vectorBits;        ///< The widest that its instructions use.
+    std::optional<int> machineVectorBits; ///< The widest that the processor has.
+    std::vector<CodeLine> sourceLines;
+    std::vector<CodeLine> instructions;
 
     bool operator==(const Loop&) const = default;
 };

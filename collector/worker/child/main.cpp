@@ -2,12 +2,12 @@
 
 #include "collector/worker/child/job.h"
 #include "collector/worker/child/pinning.h"
+#include "collector/worker/clock.h"
 #include "collector/worker/shared_memory.h"
 
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <ctime>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fstream>
@@ -29,14 +29,6 @@ const OpscopeHost host{
         [](const char* key, const char* value) {
             reply.facts[key].assign(value, strnlen(value, longestText));
         }};
-
-double nowUs() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    static const time_t firstSecond = time.tv_sec;
-    return static_cast<double>(time.tv_sec - firstSecond) * 1e6 +
-           static_cast<double>(time.tv_nsec) / 1e3;
-}
 
 class Server {
 public:
@@ -126,10 +118,11 @@ private:
                 return status;
             }
         }
-        const double start = nowUs();
+        const int64_t start = nowNs();
         const auto status = m_plugin->run(m_prepared, batch.firstCopy, batch.repetitions);
-        const double end = nowUs();
-        reply.batchTimesUs.push_back(end - start);
+        const int64_t end = nowNs();
+        reply.batchTimesUs.push_back(static_cast<double>(end - start) / 1e3);
+        reply.batchStartsNs.push_back(start);
         return status;
     }
 
