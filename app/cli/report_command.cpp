@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/stored.h"
 #include "app/cli/window_program.h"
+#include "app/report/support.h"
 #include "kernels/cases/error.h"
 
 #include <cstring>
@@ -18,32 +19,34 @@ public:
     }
     std::vector<Option> options() override {
         return {
-            {"run,--run", "RUN", "Its id or label (default: the newest run or comparison)", &m_run},
+            {"run,--run", "RUN", "Ids or labels (default: the newest run or comparison)", &m_runs},
             {"--comparison", "ID", "Report this comparison", &m_comparison},
             {"-o,--out,--output", "FILE",
              "Write here; .md, .html, .pdf, .csv, .json, .xml, .svg or .png sets the format",
              &m_file},
+            {"--support", "", "The support matrix: ops by backend", &m_isSupport},
             {"--chart", "NAME", "The chart for SVG or PNG (default: the first)", &m_chart}};
     }
     bool draws() const override { return true; }
 
     ExitStatus run(const Context& context) override {
         const Format format = chosenFormat(context.output.format);
-        const auto record =
-            findRecord(Store(context.database, Store::Access::Read), m_run, m_comparison);
+        const Store store(context.database, Store::Access::Read);
+        auto record = findRecord(store, m_runs.empty() ? "" : m_runs.front(), m_comparison);
         if (std::error_code absent; std::filesystem::equivalent(m_file, context.database, absent)) {
             throw InputError(m_file + " is the database; give --out another name");
         }
         if (isDrawn(format)) {
             draw(context, record);
         }
+        const auto write = writerOf(store, std::move(record));
         if (m_file.empty()) {
-            writeRecord(context.output, record);
+            write(context.output);
             return exitDone;
         }
         std::ofstream file(m_file, std::ios::binary);
         if (file) {
-            writeRecord({.stream = file, .format = format, .all = context.output.all}, record);
+            write({.stream = file, .format = format, .all = context.output.all});
             file.close();
         }
         if (!file) {
@@ -53,6 +56,23 @@ public:
     }
 
 private:
+    std::function<void(const Output&)> writerOf(const Store& store,
+                                                std::variant<Run, Comparison> record) const {
+        std::vector<Run> runs;
+        if (auto* comparison = std::get_if<Comparison>(&record); comparison == nullptr) {
+            runs.push_back(std::get<Run>(std::move(record)));
+        } else if (m_isSupport) {
+            runs = {std::move(comparison->before), std::move(comparison->after)};
+        } else {
+            return std::bind(writeComparison, std::placeholders::_1, std::move(*comparison));
+        }
+        for (size_t i = 1; i < m_runs.size(); ++i) {
+            runs.push_back(store.run(findRun(store, m_runs[i])));
+        }
+        return std::bind(m_isSupport ? writeSupport : writeRuns, std::placeholders::_1,
+                         std::move(runs));
+    }
+
     Format chosenFormat(Format given) const {
         const std::optional<Format> named = formatOfFile(m_file);
         if (given == Format::Table && !m_file.empty() && !named) {
@@ -64,6 +84,13 @@ private:
         const Format format = given == Format::Table ? named.value_or(given) : given;
         if (isDrawn(format) && named != format) {
             throw InputError("pdf, svg and png need --out with a file name of that ending");
+        }
+        if (isDrawn(format) && (m_isSupport || m_runs.size() > 1)) {
+            throw InputError("pdf, svg and png show one run or comparison; use html for several "
+                             "runs or the support matrix");
+        }
+        if (format == Format::Junit && m_isSupport) {
+            throw InputError("the support matrix has no junit form; leave out --support");
         }
         if (!m_chart.empty() && format != Format::Svg && format != Format::Png) {
             throw InputError("--chart needs --out with a .svg or .png file");
@@ -83,10 +110,11 @@ private:
         becomeWindowProgram(std::move(arguments));
     }
 
-    std::string m_run;
+    std::vector<std::string> m_runs;
     std::string m_comparison;
     std::string m_file;
     std::string m_chart;
+    bool m_isSupport = false;
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fmt/core.h>
 #include <unordered_map>
 
 namespace opscope {
@@ -126,6 +127,26 @@ std::vector<SupportChange> supportChanges(const Run& before, const Run& after) {
     }
     std::ranges::stable_sort(changes, {}, &SupportChange::kind);
     return changes;
+}
+
+std::vector<std::string> accuracyFindings(const Comparison& comparison) {
+    std::vector<std::pair<const Result*, const Result*>> worse;
+    for (const CaseVerdict& verdict : comparison.cases) {
+        const Result& before = comparison.before.results[verdict.before];
+        const Result& after = comparison.after.results[verdict.after];
+        if (changeBetween(before, after) == SupportChange::Kind::LessAccurate) {
+            worse.emplace_back(&before, &after);
+        }
+    }
+    if (worse.empty()) {
+        return {};
+    }
+    const auto [before, after] =
+        std::ranges::max(worse, {}, [](const auto& pair) { return *pair.second->nmse; });
+    return {fmt::format("{} less accurate, though within the limit: the error of {} grew from "
+                        "{:.1e} to {:.1e}.",
+                        worse.size() == 1 ? "1 case is" : fmt::format("{} cases are", worse.size()),
+                        after->key.caseText, *before->nmse, *after->nmse)};
 }
 
 } // namespace opscope

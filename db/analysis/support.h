@@ -72,4 +72,7 @@ std::string_view nameOf(SupportChange::Kind kind);
 /// A case is less accurate when its error grew tenfold, beyond what rounding to f32 explains.
 std::vector<SupportChange> supportChanges(const Run& before, const Run& after);
 
+/// A sentence on the cases that are less accurate, if there are any.
+std::vector<std::string> accuracyFindings(const Comparison& comparison);
+
 } // namespace opscope

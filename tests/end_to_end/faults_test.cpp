@@ -1,4 +1,4 @@
-#include "tests/end_to_end/session.h"
+#include "session.h"
 
 #include <csignal>
 #include <functional>

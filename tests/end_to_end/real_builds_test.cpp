@@ -1,4 +1,4 @@
-#include "tests/end_to_end/session.h"
+#include "session.h"
 
 #include <fstream>
 
@@ -33,7 +33,7 @@ protected:
         return store().runs().back().build.hash;
     }
 
-    static void expectAllRight(const Run& run) {
+    static void expectAllRight(const opscope::Run& run) {
         for (const auto& result : run.results) {
             EXPECT_EQ(result.status, Status::Ok) << result.key.caseText << ": " << result.reason;
             EXPECT_TRUE(result.nmse && result.timeUs) << result.key.caseText;

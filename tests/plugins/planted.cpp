@@ -35,9 +35,9 @@ OpscopeStatus misbehave() {
     const OpscopeTensor& output = opscope::tensorsOf(*job).back();
     auto* values = static_cast<float*>(output.data);
     const size_t count = output.bytes / sizeof(float);
-    if (fault == "wrong") {
+    if (fault == "wrong" || fault == "imprecise") {
         for (float& value : std::span(values, count)) {
-            value *= 1.1F;
+            value *= fault == "wrong" ? 1.1F : 1.0002F;
         }
     } else if (fault == "overrun") {
         values[count] = 0;

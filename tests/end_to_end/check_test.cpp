@@ -1,0 +1,90 @@
+#include "session.h"
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+namespace opscope::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Check : public Session {
+protected:
+    /// Checks the planted plugin, with this fault in ADD.
+    Finished checkWith(const std::string& fault) const {
+        return Program(Words{"env", "PLANTED_OP=ADD", "PLANTED_FAULT=" + fault} +
+                           opscopeCommand(Words{"check", planted(), "--label", fault} + twoCases),
+                       m_folder.path())
+            .wait();
+    }
+};
+
+TEST_F(Check, CatchesAWrongKernelAndAnOverrun) {
+    EXPECT_EQ(checkWith("none").status, 0);
+    EXPECT_EQ(checkWith("overrun").status, 1);
+    EXPECT_THAT(store().run(2).results.at(0).reason, HasSubstr("outside its output"));
+    EXPECT_EQ(checkWith("wrong").status, 1);
+    const auto results = store().run(3).results;
+    EXPECT_EQ(results.at(0).status, Status::Wrong);
+    EXPECT_NEAR(results.at(0).nmse.value(), 0.01, 1e-4);
+    EXPECT_EQ(results.at(1).status, Status::Ok);
+    EXPECT_FALSE(results.at(1).timeUs);
+}
+
+TEST_F(Check, TheMatrixLeadsWithWhatWasLost) {
+    ASSERT_EQ(checkWith("none").status, 0);
+    ASSERT_EQ(checkWith("unsupported").status, 0);
+    const auto report =
+        nlohmann::json::parse(opscope({"report", "--support", "1", "2", "--format", "json"}).out);
+    ASSERT_EQ(report["changes"].size(), 1U);
+    EXPECT_EQ(report["changes"][0]["case"], addCase);
+    EXPECT_EQ(report["changes"][0]["change"], "lost support");
+    EXPECT_EQ(report["support"][0]["support"], "full");
+    EXPECT_EQ(report["support"][1]["support"], "none");
+    expectRefusal({"report", "--support", "--out", "a.pdf"}, 2, "use html");
+}
+
+TEST_F(Check, ThePeersLayoutReadsBackAndServesAsASuite) {
+    ASSERT_EQ(checkWith("unsupported").status, 0);
+    ASSERT_EQ(opscope({"report", "--support", "--out", "ops.csv"}).status, 0);
+    EXPECT_THAT(readFile(m_folder / "ops.csv"), StartsWith(R"("backend_name","op_name",)"));
+    ASSERT_EQ(opscope({"import", "ops.csv"}).status, 0);
+    EXPECT_EQ(store().run(2).results.at(0).status, Status::Unsupported);
+    ASSERT_EQ(opscope({"check", "--suite", "ops.csv"}).status, 0);
+    const auto results = store().run(3).results;
+    ASSERT_EQ(results.size(), 2U);
+    EXPECT_EQ(results[0].key.caseText, addCase);
+    EXPECT_EQ(results[0].status, Status::Ok);
+}
+
+TEST_F(Check, CompareSaysWhenACaseIsLessAccurate) {
+    compare(Words{planted(), planted(), "--after-env", "PLANTED_FAULT=imprecise", "--after-env",
+                  "PLANTED_OP=ADD", "--tolerance", "90", "--time-limit", "2s"} +
+            twoCases);
+    EXPECT_THAT(m_last.out, HasSubstr("1 case is less accurate"));
+}
+
+TEST_F(Check, ABuildIsNeverItsOwnReference) {
+    if (!llamaBuild(5649) || !llamaBuild(9222)) {
+        GTEST_SKIP() << "./dev test fetches these builds where micromamba is installed";
+    }
+    const Words check{"check", *llamaBuild(9222), "--case", "ARGMAX()", "--case", "POOL_2D()"};
+    ASSERT_EQ(opscope(check).status, 0);
+    EXPECT_FALSE(store().run(1).results.at(1).nmse);
+    ASSERT_EQ(opscope(check + Words{"--reference", *llamaBuild(5649)}).status, 0);
+    EXPECT_LT(store().run(2).results.at(1).nmse.value(), 1e-7);
+}
+
+TEST_F(Check, TheCatalogueRunsOnARealBuild) {
+    if (!llamaBuild(9222)) {
+        GTEST_SKIP() << "./dev test fetches these builds where micromamba is installed";
+    }
+    const auto done = opscope({"check", *llamaBuild(9222), "--threads", "1"});
+    EXPECT_EQ(done.status, 0) << done.out;
+    const auto results = store().run(1).results;
+    EXPECT_GT(std::ranges::count(results, Status::Ok, &Result::status), results.size() * 8 / 10);
+}
+
+} // namespace
+} // namespace opscope::test
