@@ -3,6 +3,8 @@
 #include "collector/timing/arena.h"
 #include "collector/timing/station.h"
 
+#include <algorithm>
+
 namespace opscope {
 
 /// The workers of one station for one round, one per side.
@@ -17,6 +19,11 @@ public:
     /// Starts, in this order, the sides whose worker is missing or has died. Throws MeasureError if
     /// a build is no longer what was probed.
     void complete(std::span<const size_t> order);
+
+    /// Whether no worker has been given a case yet.
+    bool isFresh() const { return std::ranges::count(m_workers, nullptr) == std::ssize(m_workers); }
+    /// Ends all workers. The next visit starts new ones.
+    void dismiss() { std::ranges::fill(m_workers, nullptr); }
 
 private:
     const Plan& m_plan;

@@ -3,6 +3,7 @@
 #include "collector/machine/system.h"
 #include "collector/timing/witness.h"
 #include "db/analysis/paired.h"
+#include "db/analysis/support.h"
 
 #include <algorithm>
 #include <cmath>
@@ -69,6 +70,29 @@ std::vector<Result> Rounds::resultsOf(const Task& task) const {
                                                .bytes = m_graphs[task.graph].bytes});
     }
     return results;
+}
+
+std::vector<Result> Rounds::resultsOfVisit(const Task& task, Crew& crew, Arena& arena,
+                                           std::span<const size_t> order) {
+    const auto attempt = [&] {
+        auto results = resultsOf(task);
+        visit(m_plan, crew, arena, m_graphs[task.graph], order, results, m_visitState);
+        return results;
+    };
+    const bool wasFresh = crew.isFresh();
+    auto first = attempt();
+    if (wasFresh || std::ranges::count(first, Status::Crashed, &Result::status) == 0) {
+        return first;
+    }
+    // An earlier case may have damaged the worker's memory, so only a fresh one can blame this.
+    crew.dismiss();
+    auto second = attempt();
+    for (size_t side = 0; side < second.size(); ++side) {
+        if (first[side].status == Status::Crashed && second[side].status != Status::Crashed) {
+            second[side].facts[strayCrashFact] = first[side].reason;
+        }
+    }
+    return second;
 }
 
 void Rounds::record(Task& task, std::vector<Result> results) {
@@ -167,8 +191,7 @@ void Rounds::measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Li
                 constexpr uint64_t cacheLine = 64;
                 arena.select(m_graphs[task->graph], m_visitState.random() % 64 * cacheLine);
                 std::ranges::shuffle(order, m_visitState.random);
-                auto results = resultsOf(*task);
-                visit(m_plan, crew, arena, m_graphs[task->graph], order, results, m_visitState);
+                auto results = resultsOfVisit(*task, crew, arena, order);
                 if (witness) {
                     witness->judge(m_graphs[task->graph], results.front());
                 }

@@ -40,6 +40,8 @@ private:
 
     ResultKey keyOf(const Task& task, size_t side) const;
     std::vector<Result> resultsOf(const Task& task) const;
+    std::vector<Result> resultsOfVisit(const Task& task, Crew& crew, Arena& arena,
+                                       std::span<const size_t> order);
     void record(Task& task, std::vector<Result> results);
     void foresee(Task& task) const;
     void measureBatch(std::vector<Task*> tasks, ArenaLayout layout, const Listener& listener);

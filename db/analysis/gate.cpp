@@ -1,5 +1,7 @@
 #include "db/analysis/gate.h"
 
+#include "db/analysis/support.h"
+
 #include <fmt/core.h>
 
 namespace opscope {
@@ -36,6 +38,9 @@ Gate checkGate(const Comparison& comparison, double limit) {
     const auto percent = fmt::format("{:g}%", 100 * limit);
     if (!broken.empty()) {
         return {Gate::Outcome::Failed, naming(broken, "no longer works")};
+    }
+    if (strayCrashNote(comparison.after) && !strayCrashNote(comparison.before)) {
+        return {Gate::Outcome::Failed, "only the after side crashed, after running several cases"};
     }
     if (!over.empty()) {
         return {Gate::Outcome::Failed, naming(over, "over " + percent + " slower")};

@@ -129,6 +129,17 @@ std::vector<SupportChange> supportChanges(const Run& before, const Run& after) {
     return changes;
 }
 
+std::optional<std::string> strayCrashNote(const Run& run) {
+    for (const Result& result : run.results) {
+        if (const auto crash = result.facts.find(strayCrashFact); crash != result.facts.end()) {
+            return fmt::format("A worker crashed in {} ({}), but a fresh one ran it. An earlier "
+                               "case, or the driver, may damage memory.",
+                               result.key.caseText, crash->second);
+        }
+    }
+    return std::nullopt;
+}
+
 std::vector<std::string> accuracyFindings(const Comparison& comparison) {
     std::vector<std::pair<const Result*, const Result*>> worse;
     for (const CaseVerdict& verdict : comparison.cases) {

@@ -72,6 +72,12 @@ std::string_view nameOf(SupportChange::Kind kind);
 /// A case is less accurate when its error grew tenfold, beyond what rounding to f32 explains.
 std::vector<SupportChange> supportChanges(const Run& before, const Run& after);
 
+/// The fact of a result whose worker crashed after other cases, and which then ran in a fresh one.
+inline const std::string strayCrashFact = "crash after other cases";
+
+/// A sentence on such crashes, if there were any.
+std::optional<std::string> strayCrashNote(const Run& run);
+
 /// A sentence on the cases that are less accurate, if there are any.
 std::vector<std::string> accuracyFindings(const Comparison& comparison);
 

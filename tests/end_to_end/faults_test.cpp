@@ -137,6 +137,17 @@ TEST_P(Stopping, KeepsWhatWasMeasuredAndResumes) {
 
 INSTANTIATE_TEST_SUITE_P(, Stopping, testing::Values(SIGINT, SIGHUP, SIGKILL));
 
+TEST_F(Faults, ACrashAfterOtherCasesBlamesNoCaseButFailsTheGate) {
+    const auto comparison =
+        compare(Words{planted(), planted(), "--after-env", "PLANTED_FAULT=damage", "--before-env",
+                      "PLANTED_SLOWDOWN=200", "--fail-over", "50"} +
+                    twoCases,
+                1);
+    EXPECT_EQ(comparison.cases.at(0).verdict, Verdict::Faster);
+    EXPECT_EQ(comparison.cases.at(1).verdict, Verdict::Faster);
+    EXPECT_NE(m_last.out.find("After: A worker crashed in"), std::string::npos) << m_last.out;
+}
+
 TEST_F(Faults, ResumeLeavesOtherConditionsAlone) {
     const Words command = Words{"builtin", "builtin", "--tolerance", "90", "--resume"} + twoCases;
     compare(command);

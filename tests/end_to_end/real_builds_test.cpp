@@ -47,7 +47,7 @@ const Words fiveOps{
     "--case",      "MUL_MAT(type_a=f16,type_b=f32,m=16,n=3,k=64,bs=[2,3],per=[0,2,1,3])",
     "--case",      "GET_ROWS(type=q8_0,n=256,m=50,r=4)",
     "--case",      "RMS_NORM(type=f32,ne=[64,6,4,2],v=1,eps=0.00001)",
-    "--case",      "SOFT_MAX(type=f32,ne=[64,4,8,1],mask=1,scale=0.1,max_bias=8)",
+    "--case",      "SOFT_MAX(type=f32,ne=[64,4,1,1],mask=1,nr23=[8,1],scale=0.1,max_bias=8)",
     "--tolerance", "90"};
 
 TEST_F(RealBuilds, OldestAndNewestAgreeWithTheReference) {
@@ -115,7 +115,7 @@ TEST_F(RealBuilds, AReleaseArchiveIsTheSameBuildAsItsFolder) {
     setenv("XDG_CACHE_HOME", (m_folder / "cache").c_str(), 1);
     EXPECT_EQ(hashOfRun("release.tar"), hashOfRun(newest()));
     fs::resize_file(m_folder / "release.tar", 100'000);
-    expectRefusal({"run", "release.tar"}, 2, "cannot unpack release.tar");
+    expectRefusal({"run", "release.tar"}, 2, "release.tar: Truncated");
     unsetenv("XDG_CACHE_HOME");
 }
 

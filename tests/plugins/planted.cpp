@@ -29,6 +29,7 @@ const OpscopePlugin* real = nullptr;
 const OpscopeHost* host = nullptr;
 const OpscopeJob* job = nullptr;
 double slowdown = 0;
+int jobs = 0;
 std::string fault;
 
 OpscopeStatus misbehave() {
@@ -41,7 +42,7 @@ OpscopeStatus misbehave() {
         }
     } else if (fault == "overrun") {
         values[count] = 0;
-    } else if (fault == "abort") {
+    } else if (fault == "abort" || (fault == "damage" && jobs > 1)) {
         std::fputs("planted assertion failed\n", stderr);
         std::abort();
     } else if (fault == "killed") {
@@ -63,6 +64,7 @@ OpscopeStatus misbehave() {
 
 OpscopeStatus prepare(void* device, const OpscopeJob* given, void** prepared) {
     job = given;
+    ++jobs;
     const auto op = setting("PLANTED_OP");
     fault = op.empty() || op == opscope::tensorsOf(*job).back().op ? setting("PLANTED_FAULT") : "";
     if (fault == "unsupported") {
