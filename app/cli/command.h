@@ -24,6 +24,7 @@ struct Option {
 struct Context {
     std::filesystem::path database;
     Output output;
+    std::vector<std::string> program; ///< What follows `--`.
 };
 
 /// Commands declare their options as data, so that the parser, which is slow to compile, is in one
@@ -37,6 +38,7 @@ public:
     virtual std::vector<Option> options() = 0;
     /// Whether it also takes the formats that are not text.
     virtual bool draws() const { return false; }
+    virtual bool takesProgram() const { return false; }
     virtual ExitStatus run(const Context& context) = 0;
 };
 

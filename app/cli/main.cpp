@@ -10,22 +10,24 @@ namespace opscope {
 namespace {
 
 constexpr std::array factories{
-    makeCompareCommand, //
-    makeRunCommand,     //
-    makeCheckCommand,   //
-    makeProfileCommand, //
-    makeTuneCommand,    //
-    makeRecordCommand,  //
-    makeHistoryCommand, //
-    makeBisectCommand,  //
-    makeMergeCommand,   //
-    makeSubmitCommand,  //
-    makeDoctorCommand,  //
-    makeImportCommand,  //
-    makeListCommand,    //
-    makeShowCommand,    //
-    makeReportCommand,  //
-    makeGuiCommand,     //
+    makeCompareCommand,  //
+    makeRunCommand,      //
+    makeCheckCommand,    //
+    makeProfileCommand,  //
+    makeTuneCommand,     //
+    makeRooflineCommand, //
+    makeRecordCommand,   //
+    makeHistoryCommand,  //
+    makeBisectCommand,   //
+    makeMergeCommand,    //
+    makeSubmitCommand,   //
+    makeMachinesCommand, //
+    makeDoctorCommand,   //
+    makeImportCommand,   //
+    makeListCommand,     //
+    makeShowCommand,     //
+    makeReportCommand,   //
+    makeGuiCommand,      //
 };
 
 void declare(CLI::App& app, const Option& option) {
@@ -72,8 +74,9 @@ int run(int argc, char** argv) {
         }
         commands[parser->get_name()] = std::move(command);
     }
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -87,8 +90,14 @@ int run(int argc, char** argv) {
     }
 
     const bool colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-    const Context context{database, {std::cout, parseFormat(format), colour, all}};
+    const Context context{database,
+                          {std::cout, parseFormat(format), colour, all},
+                          {std::min(dashes + 1, argv + argc), argv + argc}};
     Command& command = *commands.at(app.get_subcommands().front()->get_name());
+    if (!context.program.empty() && !command.takesProgram()) {
+        throw InputError(command.name() + " takes no program after --; write a name that starts "
+                                          "with a dash as ./-name");
+    }
     if (!command.draws()) {
         requireText(context.output.format);
     }

@@ -14,6 +14,7 @@ namespace {
 constexpr uint64_t alignment = 64;
 constexpr uint64_t pageBytes = 4096;
 constexpr uint64_t guardBytes = OPSCOPE_GUARD_BYTES;
+constexpr uint64_t mostSparseRingBytes = uint64_t{2} << 30;
 constexpr auto guardPattern = std::byte{0xA5};
 // All ones is a NaN in every floating-point type.
 constexpr auto poisonPattern = std::byte{0xFF};
@@ -61,9 +62,15 @@ int ringCopies(const Graph& graph, uint64_t cacheBytes, int mostCopies) {
     if (bytes == 0) {
         return 1;
     }
+    const auto copiesOf = [&](uint64_t each) { return (2 * cacheBytes + each - 1) / each; };
+    uint64_t copies = copiesOf(bytes);
+    // A product with a few experts reads only those, and they alone must outgrow the cache.
+    if (graph.flop && graph.bytes >= 1 && graph.bytes < static_cast<double>(bytes)) {
+        const uint64_t wanted = copiesOf(static_cast<uint64_t>(graph.bytes));
+        copies = std::max(copies, std::min(wanted, mostSparseRingBytes / bytes));
+    }
     // The sides take turns on one cursor. In an even ring each could keep to its own copies.
-    return static_cast<int>(std::min<uint64_t>((2 * cacheBytes + bytes - 1) / bytes, mostCopies) |
-                            1);
+    return static_cast<int>(std::min<uint64_t>(copies, mostCopies) | 1);
 }
 
 void ArenaLayout::add(const Graph& graph, int copies) {

@@ -3,8 +3,6 @@
 #include "collector/timing/arena.h"
 #include "collector/timing/station.h"
 
-#include <algorithm>
-
 namespace opscope {
 
 /// The workers of one station for one round, one per side.
@@ -21,9 +19,9 @@ public:
     void complete(std::span<const size_t> order);
 
     /// Whether no worker has been given a case yet.
-    bool isFresh() const { return std::ranges::count(m_workers, nullptr) == std::ssize(m_workers); }
+    bool isFresh() const { return m_workers.front() == nullptr; }
     /// Ends all workers. The next visit starts new ones.
-    void dismiss() { std::ranges::fill(m_workers, nullptr); }
+    void dismiss() { m_workers = decltype(m_workers)(m_workers.size()); }
 
 private:
     const Plan& m_plan;

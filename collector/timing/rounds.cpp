@@ -53,7 +53,9 @@ Rounds::Rounds(const Plan& plan, std::span<const Graph> graphs, std::span<const 
     }
 }
 
-Thresholds Rounds::thresholds() const { return {m_plan.tolerance, m_tasks.size(), m_plan.gate}; }
+Thresholds Rounds::thresholds() const {
+    return {m_plan.tolerance, m_tasks.size() * m_plan.shards, m_plan.gate};
+}
 
 ResultKey Rounds::keyOf(const Task& task, size_t side) const {
     const auto& station = m_stations[task.station];
