@@ -61,7 +61,9 @@ def main() -> int:
     sources = [
         source
         for source in commands
-        if not source.is_relative_to(build) and any(source.is_relative_to(p) for p in wanted)
+        if source.suffix != ".cu"
+        and not source.is_relative_to(build)
+        and any(source.is_relative_to(p) for p in wanted)
     ]
     inputs = included_files(build)
     unbuilt = [str(source) for source in sources if source not in inputs]

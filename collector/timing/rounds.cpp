@@ -17,7 +17,7 @@ namespace {
 // A case is given up after this many rounds, unless they were cheap.
 constexpr int mostPairedRounds = 40;
 constexpr double patienceSeconds = 6;
-constexpr int mostCheapRounds = 400;
+constexpr int mostCheapRounds = 800;
 constexpr int mostSingleRounds = 8;
 
 /// While it costs little, `same` is pushed until it rules out two thirds of the tolerance.

@@ -1,6 +1,7 @@
 #include "kernels/cpu/pool.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace opscope::cpu {
 namespace {
@@ -30,9 +31,10 @@ Pool::~Pool() { stop(); }
 
 void Pool::stop() {
     for (size_t i = 0; i < m_threads.size(); ++i) {
-        m_slots[i + 1].work = {};
-        m_slots[i + 1].isBusy = 1;
-        m_slots[i + 1].isBusy.notify_all();
+        Order& order = currentOrder(static_cast<int>(i) + 1);
+        order.call = nullptr;
+        order.isOpen = 1;
+        order.isOpen.notify_all();
         m_threads[i].join();
     }
 }
@@ -49,52 +51,61 @@ void Pool::await(const std::atomic<uint32_t>& flag, uint32_t wanted) const {
     flag.wait(1 - wanted);
 }
 
-void Pool::run(int64_t count, int64_t grain, const void* body, Call call) {
+void Pool::run(int64_t count, int64_t grain, std::span<const std::byte> body, Call call) {
     const auto used = static_cast<int>(std::min<int64_t>(threads(), count / grain));
     const bool helps = count >= used * grain * kGrainsWorthHelping;
-    const Work work{call, body, helps ? std::max(grain, count / used / kStepsPerThread) : 0, used};
-    for (int thread = 0; thread < used; ++thread) {
-        m_slots[thread].work = work;
+    for (int thread = 0; thread < used && helps; ++thread) {
         m_slots[thread].next.store(count * thread / used, std::memory_order_relaxed);
         m_slots[thread].end = count * (thread + 1) / used;
+        m_slots[thread].step = std::max(grain, count / used / kStepsPerThread);
     }
-    for (int thread = 1; thread < used; ++thread) {
-        m_slots[thread].isBusy.store(1, std::memory_order_release);
+    for (int thread = used - 1; thread >= 0; --thread) {
+        Order& order = currentOrder(thread);
+        order.helpers = helps ? used : 0;
+        order.call = call;
+        order.begin = count * thread / used;
+        order.end = count * (thread + 1) / used;
+        std::memcpy(order.body.data(), body.data(), body.size());
+        order.isOpen.store(1, std::memory_order_release);
     }
     // One fence for all the stores, before notify_all looks for sleepers.
     std::atomic_thread_fence(std::memory_order_seq_cst);
     for (int thread = 1; thread < used; ++thread) {
-        m_slots[thread].isBusy.notify_all();
+        currentOrder(thread).isOpen.notify_all();
     }
-    takePart(0);
+    takePart(currentOrder(0), 0);
     for (int thread = 1; thread < used; ++thread) {
-        await(m_slots[thread].isBusy, 0);
+        await(currentOrder(thread).isOpen, 0);
+        m_slots[thread].turn = (m_slots[thread].turn + 1) % kOrdersInTurn;
     }
 }
 
-void Pool::takePart(int thread) {
-    const Work work = m_slots[thread].work;
-    if (work.step == 0) {
-        work.call(work.body, thread, m_slots[thread].next, m_slots[thread].end);
+void Pool::takePart(const Order& order, int thread) {
+    if (order.helpers == 0) {
+        order.call(order.body.data(), thread, order.begin, order.end);
         return;
     }
-    for (int turn = 0; turn < work.threads; ++turn) {
-        Slot& slot = m_slots[(thread + turn) % work.threads];
+    for (int other = 0; other < order.helpers; ++other) {
+        Slot& slot = m_slots[(thread + other) % order.helpers];
         while (slot.next.load(std::memory_order_relaxed) < slot.end) {
-            const int64_t begin = slot.next.fetch_add(work.step, std::memory_order_relaxed);
+            const int64_t begin = slot.next.fetch_add(slot.step, std::memory_order_relaxed);
             if (begin < slot.end) {
-                work.call(work.body, thread, begin, std::min(begin + work.step, slot.end));
+                order.call(order.body.data(), thread, begin, std::min(begin + slot.step, slot.end));
             }
         }
     }
 }
 
 void Pool::serve(int thread) {
-    Slot& slot = m_slots[thread];
-    for (await(slot.isBusy, 1); slot.work.call != nullptr; await(slot.isBusy, 1)) {
-        takePart(thread);
-        slot.isBusy = 0;
-        slot.isBusy.notify_all();
+    for (size_t turn = 0;; turn = (turn + 1) % kOrdersInTurn) {
+        Order& order = m_slots[thread].orders[turn];
+        await(order.isOpen, 1);
+        if (order.call == nullptr) {
+            return;
+        }
+        takePart(order, thread);
+        order.isOpen = 0;
+        order.isOpen.notify_all();
     }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -26,31 +28,41 @@ public:
             body(0, 0, count);
             return;
         }
-        run(count, grain, &body, [](const void* erased, int thread, int64_t begin, int64_t end) {
-            (*static_cast<const Body*>(erased))(thread, begin, end);
-        });
+        static_assert(sizeof(Body) <= sizeof(Order::body) && std::is_trivially_copyable_v<Body>);
+        run(count, grain, std::as_bytes(std::span(&body, 1)),
+            [](const void* erased, int thread, int64_t begin, int64_t end) {
+                (*static_cast<const Body*>(erased))(thread, begin, end);
+            });
     }
 
 private:
     using Call = void (*)(const void* body, int thread, int64_t begin, int64_t end);
 
-    struct Work {
+    /// With a small body that captures by value, all that a thread needs arrives in one cache line.
+    struct alignas(128) Order {
+        std::atomic<uint32_t> isOpen = 0;
+        int helpers = 0;     ///< The threads that share out their ranges; 0 if none do.
         Call call = nullptr; ///< Null tells the thread to end.
-        const void* body = nullptr;
-        int64_t step = 0; ///< How many items to take at a time; 0 for all, with no helping.
-        int threads = 0;
-    };
-
-    /// All that a thread needs to start arrives in one cache line.
-    struct alignas(128) Slot {
-        std::atomic<uint32_t> isBusy = 0;
-        Work work;
-        std::atomic<int64_t> next = 0;
+        int64_t begin = 0;
         int64_t end = 0;
+        std::array<uint64_t, 12> body{};
     };
 
-    void run(int64_t count, int64_t grain, const void* body, Call call);
-    void takePart(int thread);
+    /// How long a line takes between two cores depends on its physical address. With a single one,
+    /// short ops would be several percent faster in one process than in the next.
+    static constexpr size_t kOrdersInTurn = 32;
+
+    struct Slot {
+        std::array<Order, kOrdersInTurn> orders;
+        alignas(128) std::atomic<int64_t> next = 0; ///< What is left of the thread's range ...
+        int64_t end = 0;
+        int64_t step = 0;             ///< ... and how much of it is taken at a time.
+        alignas(128) size_t turn = 0; ///< The caller's own count of the orders.
+    };
+
+    Order& currentOrder(int thread) { return m_slots[thread].orders[m_slots[thread].turn]; }
+    void run(int64_t count, int64_t grain, std::span<const std::byte> body, Call call);
+    void takePart(const Order& order, int thread);
     void serve(int thread);
     void await(const std::atomic<uint32_t>& flag, uint32_t wanted) const;
     void stop();

@@ -109,11 +109,12 @@ public:
     void run(int copy) override {
         for (const Step& step : m_steps) {
             const Mover& mover = step.mover;
-            step.nest.forEachRun(m_pool, 1, [&](const LoopNest::Offsets& offsets, int64_t count) {
-                alignas(64) std::array<float, LoopNest::kRunValues> spare;
-                mover.move(mover.from.data(copy) + offsets[1], count,
-                           mover.to.data(copy) + offsets[0], spare.data());
-            });
+            step.nest.forEachRun(m_pool, 1,
+                                 [&mover, copy](const LoopNest::Offsets& offsets, int64_t count) {
+                                     alignas(64) std::array<float, LoopNest::kRunValues> spare;
+                                     mover.move(mover.from.data(copy) + offsets[1], count,
+                                                mover.to.data(copy) + offsets[0], spare.data());
+                                 });
         }
     }
 
@@ -147,7 +148,7 @@ public:
 
     void run(int copy) override {
         const Operand& out = m_mover.to;
-        forEachRow(out, [&](int thread, RowIndex index) {
+        forEachRow(out, [this, copy, &out](int thread, RowIndex index) {
             const std::byte* picks = m_picks.row(copy, {index.i2, index.i3});
             const auto pick = loadAs<int32_t>(picks + index.i1 * m_picks.nb[0]);
             m_mover.move(m_mover.from.row(copy, {pick, index.i2, index.i3}), out.ne[0],

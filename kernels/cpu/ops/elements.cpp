@@ -27,19 +27,21 @@ public:
     }
 
     void run(int copy) override {
-        m_nest.forEachRun(m_pool, m_cost, [&](const LoopNest::Offsets& offsets, int64_t count) {
-            alignas(64) std::array<float, LoopNest::kRunValues> xSpare;
-            alignas(64) std::array<float, LoopNest::kRunValues> ySpare;
-            const float* x = m_x.read(m_x.data(copy) + m_xStart + offsets[1], count, xSpare.data());
-            const float* y =
-                m_kernel.operands == Operands::One
-                    ? nullptr
-                    : m_y.read(m_y.data(copy) + m_yStart + offsets[2], count, ySpare.data());
-            std::byte* to = m_out.data(copy) + offsets[0];
-            float* out = m_out.target(to, xSpare.data());
-            m_kernel.apply(x, y, out, count, m_first, m_second);
-            m_out.write(out, count, to);
-        });
+        m_nest.forEachRun(
+            m_pool, m_cost, [=, this](const LoopNest::Offsets& offsets, int64_t count) {
+                alignas(64) std::array<float, LoopNest::kRunValues> xSpare;
+                alignas(64) std::array<float, LoopNest::kRunValues> ySpare;
+                const float* x =
+                    m_x.read(m_x.data(copy) + m_xStart + offsets[1], count, xSpare.data());
+                const float* y =
+                    m_kernel.operands == Operands::One
+                        ? nullptr
+                        : m_y.read(m_y.data(copy) + m_yStart + offsets[2], count, ySpare.data());
+                std::byte* to = m_out.data(copy) + offsets[0];
+                float* out = m_out.target(to, xSpare.data());
+                m_kernel.apply(x, y, out, count, m_first, m_second);
+                m_out.write(out, count, to);
+            });
     }
 
 private:

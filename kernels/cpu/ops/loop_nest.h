@@ -26,7 +26,7 @@ public:
     /// `cost` is that of one value, relative to an addition.
     void forEachRun(Pool& pool, int64_t cost, auto body) const {
         const int64_t grain = divideUp(kGrainValues / cost, m_runSteps * m_unit + kStartValues);
-        pool.share(m_runs, grain, [&](int /*thread*/, int64_t begin, int64_t end) {
+        pool.share(m_runs, grain, [this, body](int /*thread*/, int64_t begin, int64_t end) {
             Cursor cursor = cursorAt(begin);
             for (int64_t run = begin; run < end; ++run) {
                 body(cursor.offsets,

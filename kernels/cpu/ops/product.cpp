@@ -58,11 +58,12 @@ public:
         if (m_staged) {
             stage(copy);
         }
-        m_pool.share(std::ssize(m_pieces), m_grain, [&](int thread, int64_t begin, int64_t end) {
-            for (const Piece& piece : std::span(m_pieces).subspan(begin, end - begin)) {
-                multiply(piece, copy, thread);
-            }
-        });
+        m_pool.share(
+            std::ssize(m_pieces), m_grain, [=, this](int thread, int64_t begin, int64_t end) {
+                for (const Piece& piece : std::span(m_pieces).subspan(begin, end - begin)) {
+                    multiply(piece, copy, thread);
+                }
+            });
     }
 
 private:
@@ -116,20 +117,21 @@ private:
         const int64_t chunks = divideUp(m_depth, m_chunkValues);
         const size_t inputChunkBytes = m_chunkValues / m_inputs.type->blockValues * m_inputs.nb[0];
         const int64_t grain = divideUp(kGrainValues / 2, m_chunkValues);
-        m_pool.share(m_inputs.rows() * chunks, grain, [&](int thread, int64_t begin, int64_t end) {
-            int64_t column = begin / chunks;
-            m_inputs.forRows(column, divideUp(end, chunks), [&](RowIndex index) {
-                const int64_t last = std::min(chunks, end - column * chunks);
-                for (int64_t chunk = std::max<int64_t>(0, begin - column * chunks); chunk < last;
-                     ++chunk) {
-                    stageChunk(m_inputs.row(copy, index) + chunk * inputChunkBytes,
-                               std::min(m_chunkValues, m_depth - chunk * m_chunkValues),
-                               m_staged.part(0) + chunk * m_chunkStride + column * m_chunkBytes,
-                               thread);
-                }
-                ++column;
+        m_pool.share(
+            m_inputs.rows() * chunks, grain, [=, this](int thread, int64_t begin, int64_t end) {
+                int64_t column = begin / chunks;
+                m_inputs.forRows(column, divideUp(end, chunks), [&](RowIndex index) {
+                    const int64_t last = std::min(chunks, end - column * chunks);
+                    for (int64_t chunk = std::max<int64_t>(0, begin - column * chunks);
+                         chunk < last; ++chunk) {
+                        stageChunk(m_inputs.row(copy, index) + chunk * inputChunkBytes,
+                                   std::min(m_chunkValues, m_depth - chunk * m_chunkValues),
+                                   m_staged.part(0) + chunk * m_chunkStride + column * m_chunkBytes,
+                                   thread);
+                    }
+                    ++column;
+                });
             });
-        });
     }
 
     void stageChunk(const std::byte* from, int64_t count, std::byte* to, int thread) const {

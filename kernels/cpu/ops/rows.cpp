@@ -14,7 +14,7 @@ protected:
 
     /// Calls `body(thread, index, x, out)`, where `out` may be `x`.
     void mapRows(int copy, auto body) const {
-        forEachRow(m_out, [&](int thread, RowIndex index) {
+        forEachRow(m_out, [=, this](int thread, RowIndex index) {
             auto* spare = m_spare.part<float>(thread);
             std::byte* to = m_out.row(copy, index);
             float* out = m_out.target(to, spare);
@@ -47,7 +47,7 @@ public:
           m_weightRows(floatsPerThread(width())) {}
 
     void run(int copy) override {
-        mapRows(copy, [&](int thread, RowIndex index, const float* x, float* out) {
+        mapRows(copy, [=, this](int thread, RowIndex index, const float* x, float* out) {
             const float* weights = rowOf(m_weights, copy, index, m_weightRows.part<float>(thread));
             m_kernels.rows.rmsNorm(x, weights, out, width(), m_epsilon);
         });
@@ -70,7 +70,7 @@ public:
 
     void run(int copy) override {
         const RowKernels& rows = m_kernels.rows;
-        mapRows(copy, [&](int thread, RowIndex index, const float* x, float* out) {
+        mapRows(copy, [this, copy, &rows](int thread, RowIndex index, const float* x, float* out) {
             auto* weights = m_weights.part<float>(thread);
             const Logits logits{.scale = m_scale,
                                 .slope = m_slopes[index.i2],
@@ -114,13 +114,13 @@ public:
     }
 
     void run(int copy) override {
-        ++m_runs;
+        const auto thisRun = ++m_runs;
         const auto rotate =
             m_plan.areNeighbours ? m_kernels.rows.rotateNeighbours : m_kernels.rows.rotateHalves;
-        mapRows(copy, [&](int thread, RowIndex index, const float* x, float* out) {
+        mapRows(copy, [=, this](int thread, RowIndex index, const float* x, float* out) {
             auto* sines = m_tables.part<float>(thread);
             Token& known = *m_tokens.part<Token>(thread);
-            if (const Token token{m_runs, index.i2}; token != known) {
+            if (const Token token{thisRun, index.i2}; token != known) {
                 known = token;
                 makeTables(copy, index.i2, sines);
             }

@@ -135,7 +135,7 @@ protected:
     /// Calls `body(thread, index)` for every row.
     void forEachRow(const Operand& tensor, auto body) const {
         const int64_t grain = divideUp(kGrainValues, tensor.ne[0] + kStartValues);
-        m_pool.share(tensor.rows(), grain, [&](int thread, int64_t begin, int64_t end) {
+        m_pool.share(tensor.rows(), grain, [&tensor, body](int thread, int64_t begin, int64_t end) {
             tensor.forRows(begin, end, [&](RowIndex index) { body(thread, index); });
         });
     }
