@@ -111,10 +111,13 @@ MainWindow::MainWindow(const std::filesystem::path& database)
         const auto& run = m_workspace.subject().run;
         if (notice.kind != Workspace::Notice::Kind::Error && m_tabs->currentIndex() == 0 && run &&
             run->results.empty() && !run->loops.empty()) {
-            m_tabs->setCurrentIndex(static_cast<int>(
-                std::ranges::find(pageFactories, &makeLoopsPage) - pageFactories.begin()));
+            m_workspace.pageWanted("Loops");
         }
         notify(notice);
+    };
+    m_workspace.pageWanted = [this](std::string_view title) {
+        m_tabs->setCurrentIndex(static_cast<int>(
+            std::ranges::find(m_pages, shown(title), &Page::title) - m_pages.begin()));
     };
     setAcceptDrops(true);
     resize(1340, 720);

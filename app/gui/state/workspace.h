@@ -46,6 +46,8 @@ public:
 
     std::function<void()> changed = [] {};
     std::function<void(const Notice&)> noticed = [](const Notice&) {};
+    /// A page asks for another to be shown, by its title.
+    std::function<void(std::string_view title)> pageWanted = [](std::string_view) {};
 
 private:
     void load(std::function<Opened()> loader);
