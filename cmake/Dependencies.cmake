@@ -14,3 +14,6 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 find_package(Qt6 6.4 QUIET COMPONENTS Widgets Charts Svg Concurrent Test)
 option(OPSCOPE_GUI "Build the desktop app" ${Qt6_FOUND})
+if(OPSCOPE_GUI AND NOT Qt6_FOUND)
+  message(FATAL_ERROR "The window needs Qt 6.4 with Charts and Svg: ${Qt6_NOT_FOUND_MESSAGE}")
+endif()
