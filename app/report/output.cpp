@@ -28,12 +28,6 @@ constexpr std::array<FormatName, 9> formats{{{Format::Table, "table", ".txt"},
                                              {Format::Svg, "svg", ".svg"},
                                              {Format::Png, "png", ".png"}}};
 
-Length lengthFor(const Output& output) {
-    return output.all                       ? Length::Full
-           : output.format == Format::Table ? Length::Brief
-                                            : Length::Long;
-}
-
 /// False for the formats that are written from a document.
 template <class Records>
 bool writeRecords(const Output& output, const Records& records) {
@@ -53,6 +47,12 @@ bool writeRecords(const Output& output, const Records& records) {
 }
 
 } // namespace
+
+Length lengthFor(const Output& output) {
+    return output.all                       ? Length::Full
+           : output.format == Format::Table ? Length::Brief
+                                            : Length::Long;
+}
 
 Format parseFormat(std::string_view name) {
     const auto* found = std::ranges::find(formats, name, &FormatName::name);

@@ -6,6 +6,10 @@
 
 namespace opscope {
 
+enum class Length;
+/// How much of a document suits the format, unless --all asks for everything.
+Length lengthFor(const Output& output);
+
 void writeTerminal(const Output& output, const Document& document);
 void writeMarkdown(const Output& output, const Document& document);
 void writeHtml(std::ostream& stream, const Document& document);
