@@ -1,6 +1,6 @@
 #include "kernels/cpu/instruction_sets.h"
-#include "kernels/cpu/ops/task.h"
-#include "kernels/plugin/refusal.h"
+#include "kernels/cpu/ops/peaks.h"
+#include "kernels/plugin/graph_walk.h"
 
 namespace opscope::cpu {
 namespace {
@@ -16,26 +16,6 @@ struct Prepared {
     int copies;
     std::vector<TaskPointer> tasks;
 };
-
-bool needsWork(std::string_view op) {
-    return !op.empty() && op != "VIEW" && op != "PERMUTE" && op != "TRANSPOSE" && op != "RESHAPE";
-}
-
-/// The MUL that can be done along with the norm at `index`: the next op, and its only reader.
-const OpscopeTensor* scalingOf(const OpscopeJob& job, int32_t index) {
-    const auto later = tensorsOf(job).subspan(index + 1);
-    const auto next = std::ranges::find_if(later, needsWork, &OpscopeTensor::op);
-    if (next == later.end() || next->op != std::string_view("MUL") || next->sources[0] != index) {
-        return nullptr;
-    }
-    int64_t readers = 0;
-    for (const OpscopeTensor& tensor : later) {
-        readers += std::count(tensor.sources, tensor.sources + tensor.sourceCount, index);
-    }
-    const bool isFusable = readers == 1 && job.tensors[index].viewOf < 0 && next->viewOf < 0 &&
-                           sourceOf(job, *next, 1)->ne[0] == next->ne[0];
-    return isFusable ? &*next : nullptr;
-}
 
 TaskPointer makeTask(const Node& node) {
     constexpr std::pair<std::string_view, TaskPointer (*)(const Node&)> makers[] = {
@@ -66,6 +46,12 @@ std::vector<TaskPointer> makeTasks(Device& device, const OpscopeJob& job) {
         return Node{job, tensor, device.kernels, device.pool};
     };
     std::vector<TaskPointer> tasks;
+    if (isProbe(job)) {
+        Probe probe = makeProbe(nodeOf(job.tensors[0]));
+        device.host->describe("work", std::to_string(probe.work).c_str());
+        tasks.push_back(std::move(probe.task));
+        return tasks;
+    }
     const OpscopeTensor* fused = nullptr;
     for (int32_t index = 0; index < job.tensorCount; ++index) {
         const OpscopeTensor& tensor = job.tensors[index];
