@@ -133,11 +133,15 @@ std::vector<Run> RunBuilder::finish(const std::string& name, const std::string& 
             runs.back().notes.push_back(unread->second);
         }
     }
+    if (runs.empty() && m_unread.empty() && m_hasHeader) {
+        throw InputError("it has a table's header, but no rows");
+    }
     if (runs.empty()) {
         throw InputError(
             m_unread.empty()
                 ? "it holds no results of test-backend-ops, llama-bench, llama-batched-bench, the "
-                  "Vulkan perf logger, MAQAO, Google Benchmark, NVBench or opscope"
+                  "Vulkan perf logger, MAQAO, Google Benchmark, NVBench or opscope; a table needs "
+                  "its header, and the columns that name each case and give its result"
                 : "it holds no readable results. " + m_unread.front().second);
     }
     const std::string file = std::filesystem::path(name).filename();

@@ -32,6 +32,11 @@ public:
     void startSection(const std::string& heading);
     /// Marks where a program may have been started again.
     void markBreak() { ++m_breaks; }
+    /// A break at which a known table starts.
+    void markHeader() {
+        markBreak();
+        m_hasHeader = true;
+    }
     void reportUnread(size_t line, std::string_view reason);
 
     /// Grows whenever a result or a loop is read.
@@ -59,6 +64,7 @@ private:
     std::string m_heading;
     std::string_view m_side;
     size_t m_breaks = 0;
+    bool m_hasHeader = false;
     size_t m_progress = 0;
     size_t m_unspilled = 0;
     std::vector<std::pair<size_t, std::string>> m_unread; ///< With the number of runs by then.

@@ -50,7 +50,7 @@ constexpr auto settings = std::to_array<Setting>({
 
 std::string valueOf(const Setting& setting, const Field& field) {
     if (!setting.isNumber) {
-        static const RE2 zero(R"(0([.,]0*)?([eE][-+]?0+)?)");
+        static const RE2 zero(R"(0([.,]0*)?([eE][-+]?\d+)?)");
         const bool isZero = field.text.starts_with('0') && RE2::FullMatch(field.text, zero);
         return isZero ? "0" : field.string();
     }

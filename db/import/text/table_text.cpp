@@ -19,6 +19,11 @@ bool isRule(std::string_view line) {
     return contains(line, "-") && contains(line, "|") && stripped(line, "|-:+ \t").empty();
 }
 
+bool isSummaryLabel(std::string_view cell) {
+    return cell.size() <= 8 && !hasDigit(cell) &&
+           isAmong(columnName(cell), "total sum average mean geomean");
+}
+
 } // namespace
 
 TableText::Fit TableText::split(std::string_view line) {
@@ -40,6 +45,10 @@ TableText::Fit TableText::split(std::string_view line) {
 }
 
 bool TableText::deliver() {
+    if (isSummaryLabel(m_cells.values().front())) {
+        m_problem = "it is a summary of other rows";
+        return false;
+    }
     try {
         m_reader->read({m_columns, m_cells.values()});
         return true;
@@ -50,7 +59,10 @@ bool TableText::deliver() {
 }
 
 bool TableText::claims(std::string_view line) const {
-    return m_reader != nullptr && m_hasBorder && trimmed(line).starts_with('|');
+    // No console line has as many semicolons or tabs as a table has columns.
+    const bool isSavedRow = m_fit == Fit::Exact && m_columns.size() > 2 &&
+                            (m_columns.delimiter() == ';' || m_columns.delimiter() == '\t');
+    return m_reader != nullptr && (isSavedRow || (m_hasBorder && trimmed(line).starts_with('|')));
 }
 
 bool TableText::readRow(std::string_view line) {
@@ -95,7 +107,7 @@ bool TableText::adopt(std::span<const std::string_view> titles, char delimiter) 
     m_columns = std::move(columns);
     m_hasBorder = false;
     m_isAtHeader = true;
-    m_runs.markBreak();
+    m_runs.markHeader();
     return true;
 }
 

@@ -292,6 +292,16 @@ TEST(Tables, ReadNumbersAsSpreadsheetsWriteThem) {
     EXPECT_REFUSED(timeOf(";", "127.625.255"), "is not a number");
 }
 
+TEST(Tables, ASpreadsheetsTotalIsNoResult) {
+    const std::string header = "model_type,n_prompt,n_gen,avg_ts\n";
+    const auto run = readOne(header + "tiny,512,0,10\ntiny,0,128,2\nTotal,512,128,12\n");
+    EXPECT_EQ(run.results.size(), 2U);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "summary of other rows", run.notes.at(0));
+    EXPECT_REFUSED(read(header), "no rows");
+    EXPECT_REFUSED(read("case;backend;status;time_us\n" + product(1) + ";cpu;ok;1.234.567\n"),
+                   "time_us '1.234.567'");
+}
+
 TEST(Tables, ReportBadRowsAndPassOverOtherTables) {
     const auto run =
         readOne(benchHeader + benchRow("pp8", "fast") + "| tiny 1B Q8_0 | 1.10 GiB |\n" +
