@@ -1,0 +1,5 @@
+if(OPSCOPE_VULKAN)
+  opscope_tests(vulkan_tests opscope_store)
+  target_include_directories(vulkan_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/end_to_end)
+  add_dependencies(vulkan_tests opscope)
+endif()
