@@ -186,10 +186,9 @@ private:
         const bool isTransposed = m_type.quantise == nullptr && typicalColumns > kFewColumns;
         // Several pieces a thread even out their ends, but smaller pieces reuse less.
         const int64_t perThread = isTransposed ? 2 : 16;
+        const int64_t threads = std::clamp<int64_t>(work / kGrainProducts, 1, m_pool.threads());
         const int64_t wanted =
-            m_pool.threads() == 1
-                ? 1
-                : std::clamp<int64_t>(work / kGrainProducts, 1, perThread * m_pool.threads());
+            threads == 1 ? 1 : threads * std::min(work / kGrainProducts / threads, perThread);
         const int64_t perMatrix = divideUp(wanted, usedMatrices);
         const int64_t rowStep = typicalColumns > 1 ? m_kernels.tileRows : m_kernels.lanes;
         const int64_t mostRows =

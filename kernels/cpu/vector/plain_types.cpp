@@ -59,6 +59,7 @@ template <class T>
 void load(const std::byte* from, size_t stride, int64_t count, float* to) {
     int64_t first = 0;
     if (stride == kSize<T>) {
+#pragma GCC unroll 4
         for (; first + kLanes <= count; first += kLanes) {
             storeAs(to + first, loadVector<T>(from, first));
         }
