@@ -163,7 +163,7 @@ Chart samplesChart(const Result* before, const Result* after) {
     return chart;
 }
 
-Chart scalingChart(std::span<const Sweep> sweeps) {
+Chart scalingChart(std::span<const Sweep> sweeps, std::span<const Boundary> boundaries) {
     Chart chart{"scaling", sweeps.size() > mostSeries ? "Speed-up of the cases that scale worst"
                                                       : "Speed-up by thread count"};
     for (size_t n = 0; n < std::min(sweeps.size(), mostSeries); ++n) {
@@ -178,6 +178,13 @@ Chart scalingChart(std::span<const Sweep> sweeps) {
     }
     addIdealSpeedup(chart);
     chart.x = threadsAxis(chart.series);
+    for (const Boundary& boundary : boundaries) {
+        if (boundary.threads >= chart.x.min &&
+            boundary.threads < extentOf(chart.series, &Point::x).high) {
+            chart.x.references.push_back(boundary.threads);
+            chart.x.title += fmt::format(" · beyond {}: {}", boundary.threads, boundary.beyond);
+        }
+    }
     fitLogarithmicY(chart, "Speed-up");
     return chart;
 }
@@ -288,6 +295,40 @@ Chart loopChart(std::span<const LoopScaling> loops, LoopMeasure measure) {
         chart.y = linearAxis(chosen.title, 0, highest * 1.02);
     }
     chart.x = threadsAxis(chart.series);
+    return chart;
+}
+
+Chart splitChart(std::span<const ProfilePoint> runs) {
+    constexpr std::array parts{
+        std::pair("work", &TimeSplit::work), std::pair("serial", &TimeSplit::serial),
+        std::pair("imbalance", &TimeSplit::imbalance), std::pair("barriers", &TimeSplit::barriers)};
+    Chart chart{"split",
+                "Work and waiting of all threads together",
+                {.title = "Threads", .min = -0.6, .max = static_cast<double>(runs.size()) - 0.4}};
+    std::vector<double> heights(runs.size());
+    for (size_t n = 0; n < parts.size(); ++n) {
+        Series series{.name = parts[n].first,
+                      .kind = Series::Kind::Bars,
+                      .hue = static_cast<int>(n),
+                      .barWidth = 0.7};
+        for (size_t i = 0; i < runs.size(); ++i) {
+            const double microseconds =
+                runs[i].split.value_or(TimeSplit{}).*parts[n].second * runs[i].threads * 1e6;
+            if (drawable(microseconds)) {
+                series.points.push_back(
+                    {static_cast<double>(i), heights[i] + microseconds,
+                     onThreads(series.name + ": " + timeText(microseconds), runs[i].threads),
+                     heights[i]});
+                heights[i] += microseconds;
+            }
+        }
+        addUnlessEmpty(chart, std::move(series));
+    }
+    for (size_t i = 0; i < runs.size(); i += 1 + runs.size() / 17) {
+        chart.x.ticks.push_back({static_cast<double>(i), std::to_string(runs[i].threads)});
+    }
+    chart.y =
+        linearAxis("Thread time", 0, extentOf(chart.series, &Point::y).high, 0, shortTimeText);
     return chart;
 }
 

@@ -22,8 +22,9 @@ Chart ratioHistogram(const Comparison& comparison, std::span<const size_t> cases
 /// One case's samples in the order taken. Either side may be null.
 Chart samplesChart(const Result* before, const Result* after);
 
-/// Speed-up against threads, beside the ideal. Only the first few sweeps are drawn.
-Chart scalingChart(std::span<const Sweep> sweeps);
+/// Speed-up against threads, beside the ideal. Only the first few sweeps are drawn. A dashed
+/// line marks each boundary.
+Chart scalingChart(std::span<const Sweep> sweeps, std::span<const Boundary> boundaries = {});
 
 /// Time against threads on both sides of the case at `index`, if it has several thread counts.
 Chart scalingChart(const Comparison& comparison, size_t index);
@@ -35,6 +36,9 @@ enum class LoopMeasure { Efficiency, Speedup, MaxThreadSeconds, Coverage };
 
 /// A measure against threads. Only the first few loops are drawn.
 Chart loopChart(std::span<const LoopScaling> loops, LoopMeasure measure);
+
+/// The threads' time at each thread count, stacked by what they did in it.
+Chart splitChart(std::span<const ProfilePoint> runs);
 
 /// How much of the sampled time the loops explain at each thread count.
 Chart explainedChart(const LoopAnalysis& analysis);

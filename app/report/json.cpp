@@ -1,5 +1,7 @@
 #include "app/report/json_writer.h"
 #include "app/report/writers.h"
+#include "db/analysis/loop_waiting.h"
+#include "db/analysis/scaling.h"
 #include "db/analysis/summary.h"
 
 #include <algorithm>
@@ -59,23 +61,84 @@ void putSummary(JsonWriter& json, const Summary& summary) {
     });
 }
 
+void putCode(JsonWriter& json, std::string_view name, std::span<const CodeLine> lines) {
+    json.objects(name, lines, [&](const CodeLine& line) {
+        json.text("place", line.place);
+        json.text("text", line.text);
+        json.number("samples", line.samples);
+        json.text("source", line.source);
+    });
+}
+
 void putLoops(JsonWriter& json, std::span<const Run> runs) {
     std::vector<std::string> findings;
+    std::vector<std::pair<int64_t, ScalingGap>> gaps;
     json.beginArray("loops");
     for (const Run& run : runs) {
         const LoopAnalysis analysis = analyseLoops(run.loops);
         findings.insert(findings.end(), analysis.findings.begin(), analysis.findings.end());
+        for (const ScalingGap& gap : gapsOf(analysis.runs, Pairs::All)) {
+            gaps.emplace_back(run.id, gap);
+        }
         for (const LoopScaling& scaling : analysis.loops) {
+            const Loop& loop = run.loops[scaling.loop];
             json.beginObject();
             json.id("run", run.id);
-            putLoop(json, run.loops[scaling.loop], scaling);
-            json.objects("by_threads", scaling.points,
-                         [&](const LoopPoint& point) { putLoopPoint(json, point); });
+            putLoop(json, loop, scaling);
+            json.objects("by_threads", scaling.points, [&](const LoopPoint& point) {
+                putLoopPoint(json, point);
+                json.numbers("thread_s", point.measured.threadSeconds);
+            });
+            putCode(json, "source_lines", loop.sourceLines);
+            putCode(json, "instructions", loop.instructions);
             json.end();
         }
     }
     json.end();
     json.texts("findings", findings);
+    json.objects("gaps", gaps, [&](const auto& entry) {
+        const auto& [run, gap] = entry;
+        json.id("run", run);
+        json.number("from_threads", gap.from);
+        json.number("to_threads", gap.to);
+        json.number("ideal_s", gap.idealSeconds);
+        json.number("serial_s", gap.excess.serial);
+        json.number("imbalance_s", gap.excess.imbalance);
+        json.number("barriers_s", gap.excess.barriers);
+        json.number("slower_loops_s", gap.excess.work);
+    });
+}
+
+void putSweep(JsonWriter& json, const Sweep& sweep) {
+    json.text("case", sweep.caseText);
+    json.text("backend", sweep.backend);
+    json.number("knee_threads", sweep.points[sweep.knee].threads);
+    json.number("best_threads", sweep.points[sweep.best].threads);
+    json.objects("by_threads", sweep.points, [&](const SweepPoint& point) {
+        json.number("threads", point.threads);
+        json.number("wall_us", point.timeUs);
+        json.number("speedup", point.speedup);
+        json.number("efficiency", point.efficiency);
+    });
+}
+
+/// Of each case or, in a profile of a program, of the whole.
+void putScaling(JsonWriter& json, std::span<const Run> runs) {
+    json.beginArray("scaling");
+    for (const Run& run : runs) {
+        auto sweeps = sweepsOf(run);
+        if (auto whole =
+                run.results.empty() ? sweepOf("", analyseLoops(run.loops).runs) : std::nullopt) {
+            sweeps.push_back(std::move(*whole));
+        }
+        for (const Sweep& sweep : sweeps) {
+            json.beginObject();
+            json.id("run", run.id);
+            putSweep(json, sweep);
+            json.end();
+        }
+    }
+    json.end();
 }
 
 struct BlockWriter {
@@ -134,6 +197,7 @@ void writeJson(std::ostream& stream, std::span<const Run> runs) {
     });
     if (std::ranges::any_of(runs, [](const Run& run) { return !run.loops.empty(); })) {
         putLoops(json, runs);
+        putScaling(json, runs);
     }
     json.end();
 }

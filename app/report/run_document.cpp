@@ -1,5 +1,5 @@
 #include "app/report/charts.h"
-#include "app/report/sections.h"
+#include "app/report/profile_document.h"
 #include "app/report/text.h"
 
 #include <algorithm>
@@ -65,62 +65,21 @@ void addResults(Sections& sections, const Run& run, std::string title) {
     const bool timed =
         std::ranges::any_of(run.results, [](auto& result) { return result.timeUs.has_value(); });
 
-    sections.add({std::move(title), {headline(run, shared), Bullets{scalingFindings(sweeps)}}});
+    sections.add({std::move(title),
+                  {headline(run, shared), Bullets{scalingFindings(sweeps, boundariesOf(run))}}});
     sections.addWarnings(run.notes);
     sections.addRows("Failed", results, rows[Tone::Bad], Sections::Weight::Lead);
     if (!sections.brief()) {
-        sections.addCharts("", {scalingChart(sweeps), ratesChart(run)});
+        sections.addCharts("", {scalingChart(sweeps, boundariesOf(run)), ratesChart(run)});
     }
     sections.addRows(timed ? "Results" : "Ok", alike, rows[Tone::Plain],
                      timed ? Sections::Weight::Result : Sections::Weight::Detail);
-    if (!sections.brief()) {
+    if (!sections.brief() ||
+        std::ranges::any_of(sweeps, [](auto& each) { return each.points.size() > 2; })) {
         const TableSource scaling = without(sweepTable(sweeps), shared.columns);
         sections.addRows("Scaling", scaling, allRows(scaling), Sections::Weight::Detail);
     }
     sections.addRows("Unsupported", alike, rows[Tone::Muted], Sections::Weight::Detail);
-}
-
-void addLoopsAt(Sections& sections, const Run& run, const LoopAnalysis& analysis, int threads,
-                Sections::Weight weight) {
-    const TableSource source =
-        without(loopTable(run.loops, analysis, threads),
-                sections.brief() ? std::vector<std::string>{"Source", "Reported"}
-                                 : std::vector<std::string>{});
-    std::vector<size_t> rows = allRows(source);
-    if (analysis.runs.size() > 1) {
-        std::erase_if(rows, [&](size_t row) { return !analysis.loops[row].at(threads); });
-    }
-    sections.addRows(threads > 0 ? "Loops on " + countText(threads, "thread") : "Loops", source,
-                     rows, weight);
-}
-
-void addProfile(Sections& sections, const Run& run, std::string title) {
-    const LoopAnalysis analysis = analyseLoops(run.loops);
-    const int most = analysis.runs.empty() ? 0 : analysis.runs.back().threads;
-    const bool sweep = analysis.runs.size() > 1;
-    std::string text = countText(run.loops.size(), "loop");
-    if (sweep) {
-        text += fmt::format(" on {} to {} threads", analysis.runs.front().threads, most);
-    }
-    sections.add({std::move(title), {Paragraph{text}, Bullets{analysis.findings}}});
-    if (run.results.empty()) {
-        sections.addWarnings(run.notes);
-    }
-    if (sweep && !sections.brief()) {
-        sections.addCharts("", {loopChart(analysis.loops, LoopMeasure::MaxThreadSeconds),
-                                loopChart(analysis.loops, LoopMeasure::Efficiency)});
-    }
-    addLoopsAt(sections, run, analysis, most, Sections::Weight::Lead);
-    if (!sweep) {
-        return;
-    }
-    sections.add({"Thread counts", {tableOf(threadCountTable(analysis.runs))}});
-    if (!sections.brief()) {
-        sections.addCharts("", {explainedChart(analysis)});
-        for (const ProfilePoint& other : std::span(analysis.runs).first(analysis.runs.size() - 1)) {
-            addLoopsAt(sections, run, analysis, other.threads, Sections::Weight::Detail);
-        }
-    }
 }
 
 } // namespace
@@ -131,7 +90,7 @@ Document runsDocument(std::span<const Run> runs, Length length) {
     for (const Run& run : runs) {
         const std::string title = runs.size() == 1 ? "" : titleOf(run);
         if (!run.loops.empty()) {
-            addProfile(sections, run, title);
+            addProfile(sections, run, title, length);
         }
         if (!run.results.empty() || run.loops.empty()) {
             addResults(sections, run, run.loops.empty() ? title : "");

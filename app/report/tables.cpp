@@ -1,6 +1,6 @@
 #include "app/report/tables.h"
 
-#include "app/report/text.h"
+#include "app/report/table_builder.h"
 #include "db/analysis/rates.h"
 #include "db/analysis/scaling.h"
 
@@ -13,73 +13,6 @@ namespace opscope {
 namespace {
 
 using enum Column::Kind;
-
-Column withBar(Column column) {
-    column.bar = true;
-    return column;
-}
-
-Column asDetail(Column column) {
-    column.detail = true;
-    return column;
-}
-
-Column sortOnly(Column column) {
-    column.sortOnly = true;
-    return column;
-}
-
-/// Keeps each column's title next to the code that fills it.
-class SourceBuilder {
-public:
-    using CellAt = std::function<Cell(size_t row)>;
-
-    void add(Column column, CellAt cell) {
-        m_columns.push_back(std::move(column));
-        m_cells.push_back(std::move(cell));
-    }
-
-    void addKey(const std::function<const ResultKey&(size_t row)>& keyAt) {
-        add({"Case", Code, "The op and its parameters"},
-            [=](size_t row) { return Cell{keyAt(row).caseText}; });
-        add({"Backend", Text, "The device that ran it"},
-            [=](size_t row) { return Cell{keyAt(row).backend}; });
-        add({"Threads", Number, "CPU threads"},
-            [=](size_t row) { return countCell(keyAt(row).threads); });
-    }
-
-    void addInterval(const std::function<std::optional<Interval>(size_t row)>& intervalAt) {
-        add(sortOnly({"Interval", Number, "The confidence interval of the change; sorts by width"}),
-            [=](size_t row) {
-                const auto interval = intervalAt(row);
-                return interval ? Cell{intervalText(interval), interval->high / interval->low,
-                                       Tone::Muted}
-                                : Cell{};
-            });
-    }
-
-    TableSource finish(size_t rows) {
-        return {
-            std::move(m_columns), rows,
-            [cells = std::move(m_cells)](size_t row, size_t column) { return cells[column](row); }};
-    }
-
-private:
-    std::vector<Column> m_columns;
-    std::vector<CellAt> m_cells;
-};
-
-Cell numberCell(std::optional<double> value, std::string (*text)(std::optional<double>)) {
-    return {text(value), value};
-}
-
-std::string twoPlaces(std::optional<double> value) {
-    return value ? fmt::format("{:.2f}", *value) : "";
-}
-
-std::string secondsText(std::optional<double> seconds) {
-    return seconds ? timeText(*seconds * 1e6) : "";
-}
 
 Cell errorCell(const Run& run, const Result& result) {
     if (!result.nmse && result.status == Status::Ok && run.origin == "measured") {
@@ -189,84 +122,6 @@ TableSource resultTable(const Run& run, std::span<const Sweep> sweeps) {
     return table.finish(run.results.size());
 }
 
-TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis, int threads) {
-    const LoopAnalysis* a = &analysis;
-    const auto record = [=](size_t row) -> auto& { return loops[a->loops[row].loop]; };
-    SourceBuilder table;
-    const auto addMeasured = [&](Column column, Cell (*cell)(const LoopPoint&)) {
-        table.add(std::move(column), [=](size_t row) {
-            const LoopPoint* point = a->loops[row].at(threads);
-            Cell made = point ? cell(*point) : Cell{};
-            made.tone = point && point->thin ? Tone::Muted : Tone::Plain;
-            return made;
-        });
-    };
-    table.add({"Loop", Code, "Its function, and its number in the profile"},
-              [=](size_t row) { return Cell{a->loops[row].title}; });
-    addMeasured(
-        withBar({"Slowest", Number, "The slowest thread's time, which the program waits for"}),
-        [](auto& p) { return numberCell(p.measured.maxThreadSeconds, secondsText); });
-    addMeasured(withBar({"Coverage", Number, "Share of all sampled time, without nested loops"}),
-                [](auto& p) { return numberCell(p.measured.coverage, percentText); });
-    addMeasured({"Active", Number, "Threads that ran the loop"},
-                [](auto& p) { return countCell(p.measured.activeThreads); });
-    addMeasured({"Efficiency", Number, "Speed-up of the slowest thread ÷ the growth in threads"},
-                [](auto& p) { return numberCell(p.efficiency, twoPlaces); });
-    addMeasured({"Reported", Number, "The efficiency that the imported table gave"},
-                [](auto& p) { return numberCell(p.measured.reportedEfficiency, twoPlaces); });
-    addMeasured({"Imbalance", Number, "Slowest ÷ mean over all threads, idle ones too"},
-                [](auto& p) { return numberCell(p.imbalance, factorText); });
-    addMeasured({"GFLOPS", Number, "Its FLOPs over the slowest thread's time"},
-                [](auto& p) { return numberCell(p.gflops, numberText); });
-    table.add({"Vectorised", Number, "Share of the instructions that could be packed which are"},
-              [=](size_t row) { return numberCell(record(row).vectorizationRatio, percentText); });
-    table.add({"Remark", Text, "What to bear in mind about the row"}, [=](size_t row) {
-        const LoopScaling& loop = a->loops[row];
-        const LoopPoint* point = loop.at(threads);
-        return !point                ? Cell{"did not run", {}, Tone::Muted}
-               : loop.serial == true ? Cell{"serial", {}, Tone::Bad}
-               : !loop.hasBaseline   ? Cell{"no baseline"}
-               : point->thin         ? Cell{"few samples", {}, Tone::Muted}
-                                     : Cell{};
-    });
-    table.add(asDetail({"Level", Text, "Its place in the loop nest"}),
-              [=](size_t row) { return Cell{record(row).level}; });
-    table.add({"Source", Text, "File and lines"},
-              [=](size_t row) { return Cell{record(row).source}; });
-    table.add(asDetail({"Function", Code, "Its full name"}),
-              [=](size_t row) { return Cell{record(row).function}; });
-    addMeasured(asDetail({"Speed-up", Number, "Of the slowest thread, over the fewest threads"}),
-                [](auto& p) { return numberCell(p.speedup, factorText); });
-    addMeasured(asDetail({"With nested", Number, "Coverage, nested loops included"}),
-                [](auto& p) { return numberCell(p.measured.inclusiveCoverage, percentText); });
-    addMeasured(asDetail({"Of wall", Number, "The slowest thread's time as a share of wall time"}),
-                [](auto& p) { return numberCell(p.measured.maxThreadShareOfWall, percentText); });
-    addMeasured(asDetail({"Reported GFLOPS", Number, "As the imported table gave them"}),
-                [](auto& p) { return numberCell(p.measured.reportedGflops, numberText); });
-    const auto addStatic = [&](const char* title, const char* help,
-                               std::optional<double> Loop::* member,
-                               std::string (*text)(std::optional<double>)) {
-        table.add(asDetail({title, Number, help}),
-                  [=](size_t row) { return numberCell(record(row).*member, text); });
-    };
-    addStatic("Vector use", "Bits used ÷ the widest register", &Loop::vectorLengthUse, percentText);
-    addStatic("If no scalar integer", "Modelled speed-up, with data in L1",
-              &Loop::speedupIfNoScalarInteger, factorText);
-    addStatic("If FP vectorised", "Modelled speed-up, with data in L1",
-              &Loop::speedupIfFpVectorized, factorText);
-    addStatic("If fully vectorised", "Modelled speed-up, with data in L1",
-              &Loop::speedupIfFullyVectorized, factorText);
-    addStatic("Stride 0", "Memory streams at a fixed address", &Loop::stride0, twoPlaces);
-    addStatic("Stride 1", "Contiguous memory streams", &Loop::stride1, twoPlaces);
-    addStatic("Stride n", "Memory streams with a constant step", &Loop::strideN, twoPlaces);
-    addStatic("Stride unknown", "Unresolved memory streams", &Loop::strideUnknown, twoPlaces);
-    addStatic("Indirect", "Memory streams indexed by loaded data", &Loop::strideIndirect,
-              twoPlaces);
-    addStatic("Access efficiency", "A score of the strides", &Loop::arrayAccessEfficiency,
-              percentText);
-    return table.finish(analysis.loops.size());
-}
-
 TableSource sweepTable(std::span<const Sweep> sweeps) {
     const auto last = [=](size_t row) -> auto& { return sweeps[row].points.back(); };
     const auto best = [=](size_t row) -> auto& { return sweeps[row].points[sweeps[row].best]; };
@@ -283,6 +138,8 @@ TableSource sweepTable(std::span<const Sweep> sweeps) {
               [=](size_t row) { return numberCell(last(row).speedup, factorText); });
     table.add(withBar({"Efficiency", Number, "Speed-up ÷ the growth in threads"}),
               [=](size_t row) { return numberCell(last(row).efficiency, twoPlaces); });
+    table.add({"Knee", Number, "The threads with the most speed-up × efficiency"},
+              [=](size_t row) { return countCell(sweeps[row].points[sweeps[row].knee].threads); });
     table.add({"Best on", Number, "The fewest threads that are within 3% of the fastest"},
               [=](size_t row) { return countCell(best(row).threads); });
     table.add({"Best time", Number, "Of one evaluation"},
@@ -321,17 +178,6 @@ TableSource differenceTable(std::span<const Difference> differences) {
     table.add({"Before"}, [=](size_t row) { return Cell{differences[row].before}; });
     table.add({"After"}, [=](size_t row) { return Cell{differences[row].after}; });
     return table.finish(differences.size());
-}
-
-TableSource threadCountTable(std::span<const ProfilePoint> runs) {
-    SourceBuilder table;
-    table.add({"Threads", Number, "CPU threads"},
-              [=](size_t row) { return countCell(runs[row].threads); });
-    table.add({"Wall time", Number, "Of the whole program"},
-              [=](size_t row) { return numberCell(runs[row].wallSeconds, secondsText); });
-    table.add({"In these loops", Number, "Share of the sampled time"},
-              [=](size_t row) { return numberCell(runs[row].explained, percentText); });
-    return table.finish(runs.size());
 }
 
 Table factsTable(std::span<const RunHeader* const> runs) {

@@ -27,14 +27,11 @@ TableSource unmatchedTable(const Comparison& comparison);
 TableSource resultTable(const Run& run);
 /// For a caller that already has the run's sweeps.
 TableSource resultTable(const Run& run, std::span<const Sweep> sweeps);
-/// Row i is loop i of the analysis, at one thread count.
-TableSource loopTable(std::span<const Loop> loops, const LoopAnalysis& analysis, int threads);
 
 /// Row i is sweep i.
 TableSource sweepTable(std::span<const Sweep> sweeps);
 TableSource meansTable(std::span<const Group> groups);
 TableSource differenceTable(std::span<const Difference> differences);
-TableSource threadCountTable(std::span<const ProfilePoint> runs);
 /// Build, machine and conditions: one column for a run, or two for before and after.
 Table factsTable(std::span<const RunHeader* const> runs);
 

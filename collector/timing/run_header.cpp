@@ -35,6 +35,7 @@ RunHeader describeSide(const Plan& plan, size_t side, std::span<const Station> s
                               {"numa", plan.numa},
                               {"cache", plan.isCold ? "cold" : "hot"},
                               {"weights", plan.modelWeights ? "model" : "plain"}});
+    header.conditions.merge(topology.boundaries(cpus));
     if (!planned.backend.empty()) {
         header.conditions["backend"] = planned.backend;
     }

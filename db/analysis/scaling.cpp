@@ -1,6 +1,7 @@
 #include "db/analysis/scaling.h"
 
 #include <algorithm>
+#include <charconv>
 #include <fmt/core.h>
 
 namespace opscope {
@@ -46,13 +47,72 @@ void rate(Sweep& sweep) {
     while (sweep.points[sweep.best].timeUs > fastest * asFastWithin) {
         ++sweep.best;
     }
+    const auto power = [](const SweepPoint& point) { return point.speedup * point.efficiency; };
+    const auto upToBest = std::span(sweep.points).first(sweep.best + 1);
+    sweep.knee = std::ranges::max_element(upToBest, {}, power) - upToBest.begin();
 }
 
 double costOfMostThreads(const Sweep& sweep) {
     return sweep.points.back().timeUs / sweep.points[sweep.best].timeUs;
 }
 
+void describeCurve(const Sweep& sweep, std::span<const Boundary> boundaries,
+                   std::vector<std::string>& findings) {
+    const auto& points = sweep.points;
+    if (points.size() > 2 && sweep.knee + 1 < points.size()) {
+        findings.push_back(fmt::format(
+            "Its knee is at {}, with an efficiency of {:.2f}. The best thread count is {}.",
+            points[sweep.knee].threads, points[sweep.knee].efficiency, points[sweep.best].threads));
+    }
+    std::ranges::move(boundaryFindings(sweep, boundaries), std::back_inserter(findings));
+}
+
 } // namespace
+
+std::optional<Sweep> sweepOf(std::string title, std::span<const ProfilePoint> runs) {
+    Sweep sweep{std::move(title)};
+    for (const ProfilePoint& run : runs) {
+        if (run.wallSeconds > 0 && run.threads > 0) {
+            sweep.points.push_back({0, run.threads, *run.wallSeconds * 1e6});
+        }
+    }
+    if (sweep.points.size() < 2) {
+        return std::nullopt;
+    }
+    rate(sweep);
+    return sweep;
+}
+
+std::vector<Boundary> boundariesOf(const RunHeader& run) {
+    constexpr std::string_view prefix = "threads before ";
+    std::vector<Boundary> boundaries;
+    for (const auto& [name, value] : run.conditions) {
+        int threads = 0;
+        std::from_chars(value.data(), value.data() + value.size(), threads);
+        if (name.starts_with(prefix) && threads > 0) {
+            boundaries.push_back({threads, name.substr(prefix.size())});
+        }
+    }
+    std::ranges::sort(boundaries, {}, &Boundary::threads);
+    return boundaries;
+}
+
+std::vector<std::string> boundaryFindings(const Sweep& sweep,
+                                          std::span<const Boundary> boundaries) {
+    const auto& points = sweep.points;
+    std::vector<std::string> findings;
+    for (const Boundary& boundary : boundaries) {
+        const auto beyond =
+            std::ranges::upper_bound(points, boundary.threads, {}, &SweepPoint::threads);
+        if (beyond != points.begin() && beyond != points.end()) {
+            const SweepPoint& within = *(beyond - 1);
+            findings.push_back(fmt::format(
+                "Threads beyond {} use {}: {} of them are {:.2f}× as fast as {}.", boundary.threads,
+                boundary.beyond, beyond->threads, within.timeUs / beyond->timeUs, within.threads));
+        }
+    }
+    return findings;
+}
 
 std::vector<Sweep> sweepsOf(const Run& run) {
     std::vector<Sweep> sweeps;
@@ -77,7 +137,8 @@ std::vector<Sweep> sweepsOf(const Run& run) {
     return sweeps;
 }
 
-std::vector<std::string> scalingFindings(std::span<const Sweep> sweeps) {
+std::vector<std::string> scalingFindings(std::span<const Sweep> sweeps,
+                                         std::span<const Boundary> boundaries) {
     if (sweeps.empty()) {
         return {};
     }
@@ -86,6 +147,7 @@ std::vector<std::string> scalingFindings(std::span<const Sweep> sweeps) {
         "{} runs {:.2f}× as fast on {} threads as on {}: an efficiency of {:.2f}.",
         sweeps.size() == 1 ? "The case" : "The median case", median.speedup, median.threads,
         sweeps[(sweeps.size() - 1) / 2].points.front().threads, median.efficiency)};
+    describeCurve(sweeps[(sweeps.size() - 1) / 2], boundaries, findings);
 
     const Sweep& overrun = *std::ranges::max_element(sweeps, {}, costOfMostThreads);
     const auto overruns = std::ranges::count_if(

@@ -1,5 +1,6 @@
 // A comparison's verdicts, or a run's results, with what a reader should know first.
 
+#include "app/gui/pages/loops_button.h"
 #include "app/gui/pages/pages.h"
 #include "app/gui/widgets/chart_view.h"
 #include "app/gui/widgets/table_view.h"
@@ -143,7 +144,7 @@ public:
             }
         };
         QWidget* left = line(Qt::Vertical, {{m_summary, 0}, {m_tables, 1}});
-        QWidget* samples = line(Qt::Vertical, {{m_samples, 1}, {m_detail, 0}});
+        QWidget* samples = line(Qt::Vertical, {{m_samples, 1}, {m_detail, 0}, {m_loops, 0}});
         QWidget* right = split(Qt::Vertical, {{m_overall, 9}, {samples, 11}});
         setContent(line(Qt::Vertical, {{line(Qt::Horizontal, {{m_headline, 0}, {m_context, 1}}), 0},
                                        {split(Qt::Horizontal, {{left, 69}, {right, 31}}), 1}}),
@@ -214,6 +215,7 @@ private:
                                          : "Select a row to see its samples.");
         m_detail->setText(shown(detail));
         m_detail->setToolTip(tooltipOf(detail));
+        m_loops->refresh();
     }
 
     std::shared_ptr<const Overview> m_overview;
@@ -228,6 +230,7 @@ private:
     ChartView* m_overall = new ChartView;
     ChartView* m_samples = new ChartView;
     QLabel* m_detail = caption({});
+    LoopsButton* m_loops = new LoopsButton(workspace());
 };
 
 } // namespace

@@ -1,10 +1,12 @@
 // Curves against the ideal: of a thread sweep, of both sides of a comparison, or of a profile.
 
+#include "app/gui/pages/gap_pane.h"
 #include "app/gui/pages/pages.h"
 #include "app/gui/widgets/chart_view.h"
 #include "app/gui/widgets/table_view.h"
 #include "app/gui/widgets/text_view.h"
 #include "app/report/charts.h"
+#include "app/report/profile_tables.h"
 #include "app/report/sections.h"
 
 namespace opscope {
@@ -16,6 +18,7 @@ struct Sweeps {
     std::vector<Sweep> before; ///< Only of a comparison.
     std::vector<Sweep> shown;
     SharedKey shared;
+    std::vector<Boundary> boundaries;
     bool any = false; ///< With or without the filter.
 
     explicit Sweeps(ScopePtr from) : scope(std::move(from)) {
@@ -23,6 +26,7 @@ struct Sweeps {
         before = subject.comparison ? sweepsOf(subject.comparison->before) : std::vector<Sweep>{};
         shown = sweepsOf(*subject.sides().back());
         any = !shown.empty();
+        boundaries = boundariesOf(*subject.sides().back());
         shared = sharedKeyOf(subject.sides().back()->results);
         std::erase_if(shown, [&](const Sweep& sweep) {
             return std::ranges::none_of(sweep.points, [&](const SweepPoint& point) {
@@ -50,7 +54,7 @@ Chart speedupChart(const Sweeps& sweeps, const Sweep& sweep, std::optional<size_
         }
     }
     sides.emplace_back(sweep).caseText = comparison ? "after" : "measured";
-    Chart chart = scalingChart(sides);
+    Chart chart = scalingChart(sides, sweeps.boundaries);
     chart.title = sweep.caseText;
     return chart;
 }
@@ -63,7 +67,7 @@ public:
                 workspace().select({keyOf(m_sweeps->shown[row])});
             }
         };
-        QWidget* left = line(Qt::Vertical, {{m_findings, 0}, {m_table, 1}});
+        QWidget* left = line(Qt::Vertical, {{m_findings, 0}, {m_table, 1}, {m_gap, 0}});
         QWidget* right = split(Qt::Vertical, {{m_upper, 1}, {m_lower, 1}});
         setContent(split(Qt::Horizontal, {{left, 59}, {right, 41}}), m_table);
     }
@@ -73,16 +77,19 @@ private:
         prepare([this, scope]() -> Job::Delivery {
             const auto sweeps = std::make_shared<const Sweeps>(scope);
             if (sweeps->any) {
-                return [this, sweeps, findings = scalingFindings(sweeps->shown)] {
-                    showSweeps(sweeps, findings);
-                };
+                return
+                    [this, sweeps, findings = scalingFindings(sweeps->shown, sweeps->boundaries)] {
+                        showSweeps(sweeps, findings);
+                    };
             }
             const std::vector<Loop>& loops = scope->subject->sides().back()->loops;
             LoopAnalysis analysis = analyseLoops(loops);
             std::erase_if(analysis.loops, [&](const LoopScaling& loop) {
                 return !scope->filter.matches(loops[loop.loop]);
             });
-            return [this, analysis] { showProfile(analysis); };
+            return [this, analysis, boundaries = sweeps->boundaries] {
+                showProfile(analysis, boundaries);
+            };
         });
     }
 
@@ -97,7 +104,7 @@ private:
         showContent();
     }
 
-    void showProfile(const LoopAnalysis& analysis) {
+    void showProfile(const LoopAnalysis& analysis, std::span<const Boundary> boundaries) {
         m_sweeps = nullptr;
         if (analysis.runs.size() < 2) {
             showEmpty(
@@ -107,13 +114,24 @@ private:
                 "A MAQAO scalability table or a llama-bench thread sweep can be dropped here.");
             return;
         }
-        m_findings->setSections({{"Findings", {Bullets{analysis.findings}}}});
+        const auto whole = sweepOf("the whole program", analysis.runs);
+        m_findings->setSections(
+            {{"Findings",
+              {Bullets{analysis.findings}, Bullets{whole ? boundaryFindings(*whole, boundaries)
+                                                         : std::vector<std::string>()}}}});
+        m_gap->setRuns(analysis.runs);
         m_table->setContent(contentOf(tableOf(threadCountTable(analysis.runs))), {});
         m_table->mark({});
-        m_upper->setChart(loopChart(analysis.loops, LoopMeasure::Speedup),
-                          "None of these loops ran on the fewest threads, so none has a speed-up.");
-        m_lower->setChart(loopChart(analysis.loops, LoopMeasure::MaxThreadSeconds),
-                          "No loop passes the filter.");
+        if (whole && analysis.runs.front().split) {
+            m_upper->setChart(scalingChart({&*whole, 1}, boundaries), {});
+            m_lower->setChart(splitChart(analysis.runs), {});
+        } else {
+            m_upper->setChart(
+                loopChart(analysis.loops, LoopMeasure::Speedup),
+                "None of these loops ran on the fewest threads, so none has a speed-up.");
+            m_lower->setChart(loopChart(analysis.loops, LoopMeasure::MaxThreadSeconds),
+                              "No loop passes the filter.");
+        }
         showContent();
     }
 
@@ -123,6 +141,7 @@ private:
         }
         const std::vector<Sweep>& sweeps = m_sweeps->shown;
         if (sweeps.empty()) {
+            m_gap->setRuns({});
             m_upper->setChart({}, {});
             m_lower->setChart({}, {});
             return;
@@ -136,14 +155,19 @@ private:
         const auto row = subject.rowOf(keyOf(sweeps[index]));
         m_table->mark(index);
         m_upper->setChart(speedupChart(*m_sweeps, sweeps[index], row), {});
+        const auto runs =
+            analyseLoops(loopsOfCase(subject.sides().back()->loops, sweeps[index].caseText)).runs;
+        m_gap->setRuns(runs);
         m_lower->setChart(subject.comparison && row ? scalingChart(*subject.comparison, *row)
-                                                    : scalingChart(sweeps),
+                          : runs.size() > 1         ? splitChart(runs)
+                                                    : scalingChart(sweeps, m_sweeps->boundaries),
                           {});
     }
 
     std::shared_ptr<const Sweeps> m_sweeps; ///< Null for a profile.
     TextView* m_findings = new TextView;
     TableView* m_table = new TableView;
+    GapPane* m_gap = new GapPane;
     ChartView* m_upper = new ChartView;
     ChartView* m_lower = new ChartView;
 };

@@ -59,7 +59,7 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
     const TableContent& content = *m_model.content();
     const Column& column = content.source.columns[index.column()];
     const double largest = m_model.factsOf(index.column()).largest;
-    const QRect area = option.rect.adjusted(padding, 0, -padding, 0);
+    const QRect area = option.rect.adjusted(padding + indentOf(index), 0, -padding, 0);
     painter->save();
     painter->fillRect(option.rect, option.state.testFlag(QStyle::State_Selected) ? theme.selection
                                    : index.row() % 2 == 1                        ? theme.stripe
@@ -79,16 +79,25 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
         const auto cut = column.kind == Column::Kind::Code ? Qt::ElideMiddle : Qt::ElideRight;
         painter->setPen(theme.colourOf(cell.tone));
         painter->setFont(option.font);
+        if (indentOf(index) > 0 && m_model.placeOf(index.row())->hasChildren) {
+            painter->drawText(area.translated(-indent, 0), Qt::AlignVCenter,
+                              m_model.placeOf(index.row())->isFolded ? "▸" : "▾");
+        }
         painter->drawText(area, index.data(Qt::TextAlignmentRole).toInt(),
                           option.fontMetrics.elidedText(shown(cell.text), cut, area.width()));
     }
     painter->restore();
 }
 
+int CellDelegate::indentOf(const QModelIndex& index) const {
+    const auto* place = index.column() == 0 ? m_model.placeOf(index.row()) : nullptr;
+    return place == nullptr ? 0 : (place->depth + 1) * indent;
+}
+
 QSize CellDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
     const bool drawn = m_model.content()->drawsChange(index.column());
     const int width = drawn ? 120 : option.fontMetrics.horizontalAdvance(index.data().toString());
-    return {width + 2 * padding + 2, option.fontMetrics.height() + 8};
+    return {width + indentOf(index) + 2 * padding + 2, option.fontMetrics.height() + 8};
 }
 
 } // namespace opscope

@@ -10,6 +10,8 @@ namespace opscope {
 class CellDelegate : public QAbstractItemDelegate {
 public:
     static constexpr int padding = 6;
+    /// The width of a level of a tree, and of its arrow.
+    static constexpr int indent = 14;
 
     explicit CellDelegate(TableModel* model) : QAbstractItemDelegate(model), m_model(*model) {}
 
@@ -18,6 +20,9 @@ public:
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override;
 
 private:
+    /// Up to the text, so with the arrow.
+    int indentOf(const QModelIndex& index) const;
+
     const TableModel& m_model;
 };
 

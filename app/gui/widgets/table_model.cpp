@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace opscope {
 namespace {
@@ -64,6 +65,40 @@ std::vector<size_t> sortedRows(const TableContent& content, size_t column, bool 
     return rows;
 }
 
+/// Puts each row beneath its parent, if that is among them, and leaves out what is folded away.
+std::vector<TableModel::TreePlace> nest(const TableContent& content, const std::set<size_t>& folded,
+                                        std::vector<size_t>& rows) {
+    const std::set present(rows.begin(), rows.end());
+    std::set<size_t> placed;
+    std::map<std::optional<size_t>, std::vector<size_t>> children;
+    for (std::optional<size_t> row : rows) {
+        while (row && placed.insert(*row).second) {
+            auto parent = content.parentOf(*row);
+            parent = parent && present.contains(*parent) ? parent : std::nullopt;
+            children[parent].push_back(*row);
+            row = parent;
+        }
+    }
+    rows.clear();
+    std::vector<TableModel::TreePlace> places;
+    std::vector<std::pair<size_t, int>> open;
+    const auto openChildren = [&](std::optional<size_t> parent, int depth) {
+        for (const size_t child : children[parent] | std::views::reverse) {
+            open.emplace_back(child, depth);
+        }
+    };
+    for (openChildren({}, 0); !open.empty();) {
+        const auto [row, depth] = open.back();
+        open.pop_back();
+        rows.push_back(row);
+        places.push_back({depth, !children[row].empty(), folded.contains(row)});
+        if (!folded.contains(row)) {
+            openChildren(row, depth + 1);
+        }
+    }
+    return places;
+}
+
 QVariant alignmentOf(const Column& column) {
     const auto side = column.kind == Column::Kind::Number ? Qt::AlignRight : Qt::AlignLeft;
     return (side | Qt::AlignVCenter).toInt();
@@ -87,7 +122,19 @@ TableSource hiding(TableSource source, const std::vector<std::string>& titles) {
 }
 
 void TableModel::setContent(TableContent content) {
+    if (content.owner != m_wanted->owner) {
+        m_folded.clear();
+    }
     m_wanted = std::make_shared<const TableContent>(std::move(content));
+    arrange();
+}
+
+void TableModel::setFolded(int row, bool isFolded) {
+    if (isFolded) {
+        m_folded.insert(m_rows[row]);
+    } else {
+        m_folded.erase(m_rows[row]);
+    }
     arrange();
 }
 
@@ -98,7 +145,7 @@ void TableModel::sort(int column, Qt::SortOrder order) {
 }
 
 void TableModel::arrange() {
-    m_arranging.start([this, content = m_wanted, sortColumn = m_sortColumn,
+    m_arranging.start([this, content = m_wanted, sortColumn = m_sortColumn, folded = m_folded,
                        descending = m_sortOrder == Qt::DescendingOrder,
                        facts = m_wanted == m_shown ? m_facts : decltype(m_facts){}]() mutable {
         const size_t columns = content->source.columns.size();
@@ -107,10 +154,13 @@ void TableModel::arrange() {
         }
         const bool sorted = sortColumn >= 0 && std::cmp_less(sortColumn, columns);
         auto rows = sorted ? sortedRows(*content, sortColumn, descending) : content->rows;
-        return [this, content, facts, rows = std::move(rows)]() mutable {
+        const auto places =
+            content->parentOf ? nest(*content, folded, rows) : std::vector<TreePlace>();
+        return [this, content, facts, places, rows = std::move(rows)]() mutable {
             beginResetModel();
             m_shown = content;
             m_facts = facts;
+            m_places = places;
             m_rows = std::move(rows);
             endResetModel();
         };

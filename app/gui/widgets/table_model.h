@@ -4,6 +4,7 @@
 #include "app/report/tables.h"
 
 #include <QAbstractTableModel>
+#include <set>
 
 namespace opscope {
 
@@ -25,6 +26,8 @@ struct TableContent {
     std::shared_ptr<const void> owner; ///< Keeps alive what the source refers to.
     std::vector<size_t> rows;          ///< The source's rows to show, in their unsorted order.
     std::optional<ChangeColumn> change;
+    /// Makes it a tree. A nest stands where its first row would.
+    std::function<std::optional<size_t>(size_t row)> parentOf;
 
     bool drawsChange(size_t column) const { return change && change->column == column; }
 };
@@ -44,6 +47,12 @@ public:
         double largest = 0; ///< What a full bar stands for.
     };
 
+    struct TreePlace {
+        int depth = 0;
+        bool hasChildren = false;
+        bool isFolded = false;
+    };
+
     using QAbstractTableModel::QAbstractTableModel;
 
     void setContent(TableContent content);
@@ -60,6 +69,9 @@ public:
     const std::vector<size_t>& rows() const { return m_rows; }
     const ColumnFacts& factsOf(int column) const { return m_facts[column]; }
     Cell cellAt(const QModelIndex& index) const;
+    /// Of a row as shown; null unless the content is a tree.
+    const TreePlace* placeOf(int row) const { return m_places.empty() ? nullptr : &m_places[row]; }
+    void setFolded(int row, bool isFolded);
 
 private:
     void arrange();
@@ -68,6 +80,8 @@ private:
     std::shared_ptr<const TableContent> m_wanted = m_shown;
     std::vector<size_t> m_rows;
     std::vector<ColumnFacts> m_facts;
+    std::vector<TreePlace> m_places;
+    std::set<size_t> m_folded; ///< Rows of the source.
     int m_sortColumn = -1;
     Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
     Job m_arranging;

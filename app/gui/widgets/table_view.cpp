@@ -6,6 +6,7 @@
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QMenu>
 #include <QPainter>
 #include <QScopedValueRollback>
@@ -203,6 +204,27 @@ void TableView::copy(Format format) {
             QGuiApplication::clipboard()->setText(copied);
         };
     });
+}
+
+void TableView::mousePressEvent(QMouseEvent* event) {
+    QTableView::mousePressEvent(event);
+    const QModelIndex index = indexAt(event->pos());
+    const auto* place = index.column() == 0 ? m_model->placeOf(index.row()) : nullptr;
+    if (place != nullptr && place->hasChildren &&
+        event->pos().x() - visualRect(index).left() <
+            CellDelegate::padding + (place->depth + 1) * CellDelegate::indent) {
+        m_model->setFolded(index.row(), !place->isFolded);
+    }
+}
+
+void TableView::keyPressEvent(QKeyEvent* event) {
+    const auto* place = currentIndex().isValid() ? m_model->placeOf(currentIndex().row()) : nullptr;
+    if (place != nullptr && place->hasChildren &&
+        event->key() == (place->isFolded ? Qt::Key_Right : Qt::Key_Left)) {
+        m_model->setFolded(currentIndex().row(), !place->isFolded);
+    } else {
+        QTableView::keyPressEvent(event);
+    }
 }
 
 void TableView::resizeEvent(QResizeEvent* event) {

@@ -21,11 +21,13 @@ bool set(Record& record, const Members<Record, Value>& members, std::string_view
 } // namespace
 
 bool setLoopField(Loop& loop, std::string_view name, const Field& field) {
-    static const Members<Loop, std::string> texts{{"name", &Loop::name},
-                                                  {"module", &Loop::module},
-                                                  {"function", &Loop::function},
-                                                  {"source", &Loop::source},
-                                                  {"level", &Loop::level}};
+    static const Members<Loop, std::string> texts{
+        {"name", &Loop::name},     {"module", &Loop::module},   {"function", &Loop::function},
+        {"source", &Loop::source}, {"level", &Loop::level},     {"parent", &Loop::parent},
+        {"case", &Loop::caseText}, {"follows", &Loop::follows}, {"inlined", &Loop::inlined},
+        {"kind", &Loop::kind}};
+    static const Members<Loop, std::optional<int>> counts{
+        {"vector_bits", &Loop::vectorBits}, {"machine_vector_bits", &Loop::machineVectorBits}};
     static const Members<Loop, std::optional<double>> numbers{
         {"vectorization_ratio", &Loop::vectorizationRatio},
         {"vector_length_use", &Loop::vectorLengthUse},
@@ -39,13 +41,14 @@ bool setLoopField(Loop& loop, std::string_view name, const Field& field) {
         {"stride_indirect", &Loop::strideIndirect},
         {"array_access_efficiency", &Loop::arrayAccessEfficiency}};
     return set(loop, texts, name, field, &Field::string) ||
+           set(loop, counts, name, field, &Field::count) ||
            set(loop, numbers, name, field, &Field::number);
 }
 
 bool setLoopField(LoopAtThreads& point, std::string_view name, const Field& field) {
     using Point = LoopAtThreads;
     static const Members<Point, std::optional<int>> counts{
-        {"active_threads", &Point::activeThreads}};
+        {"active_threads", &Point::activeThreads}, {"samples", &Point::samples}};
     static const Members<Point, std::optional<double>> numbers{
         {"coverage", &Point::coverage},
         {"inclusive_coverage", &Point::inclusiveCoverage},
@@ -56,6 +59,9 @@ bool setLoopField(LoopAtThreads& point, std::string_view name, const Field& fiel
         {"max_thread_share_of_wall", &Point::maxThreadShareOfWall},
         {"balance_speedup", &Point::balanceSpeedup},
         {"flop", &Point::flop},
+        {"integer_multiply_adds", &Point::integerMultiplyAdds},
+        {"bytes", &Point::bytes},
+        {"model_s", &Point::modelSeconds},
         {"reported_gflops", &Point::reportedGflops},
         {"reported_efficiency", &Point::reportedEfficiency},
         {"reported_potential_speedup", &Point::reportedPotentialSpeedup}};

@@ -112,7 +112,20 @@ Record loopRecordOf(const Row& row) {
 LoopAtThreads pointOf(const Row& row) {
     auto point = loopRecordOf<LoopAtThreads>(row);
     point.threads = row["threads"].count().value_or(0);
+    for (const JsonValue& seconds : row.nested("thread_s").children) {
+        point.threadSeconds.push_back(Field{"thread_s", seconds.text}.number().value_or(0));
+    }
     return point;
+}
+
+std::vector<CodeLine> codeIn(const JsonValue& lines) {
+    std::vector<CodeLine> code;
+    code.reserve(lines.children.size());
+    for (const JsonValue& line : lines.children) {
+        code.push_back({line["place"].text, line["text"].text,
+                        line.field("samples").count().value_or(0), line["source"].text});
+    }
+    return code;
 }
 
 class OwnFormatReader final : public Reader {
@@ -131,10 +144,10 @@ private:
     void readRow(const Row& row) override {
         if (row.columns.has("before_us")) {
             readVerdict(row);
-        } else if (row.columns.has("case")) {
-            setLabel(m_runs.add(origin, groupOf(row), resultOf(row)), row, "label");
         } else if (row.columns.has("function")) {
             readLoopRow(row);
+        } else if (row.columns.has("case")) {
+            setLabel(m_runs.add(origin, groupOf(row), resultOf(row)), row, "label");
         } else if (row.object == nullptr) {
             throw BadRow("it is not a result");
         } else if (row.columns.has("results")) {
@@ -204,7 +217,7 @@ private:
         Run& run = m_runs.runOf(origin, groupOf(row));
         setLabel(run, row, "label");
         const auto identity = [](const Loop& l) {
-            return std::tie(l.name, l.module, l.function, l.source);
+            return std::tie(l.name, l.module, l.function, l.source, l.caseText, l.follows);
         };
         if (run.loops.empty() || identity(run.loops.back()) != identity(loop)) {
             run.loops.push_back(std::move(loop));
@@ -218,6 +231,8 @@ private:
         ObjectRows rows;
         for (const JsonValue& stored : loops.children) {
             auto loop = loopRecordOf<Loop>(rows.rowOf(stored));
+            loop.sourceLines = codeIn(stored["source_lines"]);
+            loop.instructions = codeIn(stored["instructions"]);
             for (const JsonValue& point : stored["by_threads"].children) {
                 loop.byThreads.push_back(pointOf(rows.rowOf(point)));
             }

@@ -79,7 +79,7 @@ TEST(Csv, HasARowForEachCase) {
     EXPECT_THAT(text,
                 testing::EndsWith("ADD(type=f16),cpu,2,unmatched,,,,,,,,,old,new,only before\n"));
     EXPECT_THAT(written(exampleProfile(), Format::Csv),
-                HasSubstr("\n8,,1,,quantise,q.c:1-9,Single,true,"));
+                HasSubstr("\n8,,1,,quantise,q.c:1-9,Single,loop,,,,,true,"));
 }
 
 TEST(Csv, NoFieldIsAFormula) {

@@ -1,0 +1,3 @@
+add_executable(binary_benchmark binary_benchmark.cpp)
+set_target_properties(binary_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+target_link_libraries(binary_benchmark PRIVATE opscope_binary)

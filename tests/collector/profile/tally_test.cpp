@@ -1,0 +1,77 @@
+#include "collector/machine/topology.h"
+#include "collector/sampling/tally.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+
+namespace opscope {
+namespace {
+
+constexpr int64_t ms = 1'000'000;
+
+class Tallying : public testing::Test {
+protected:
+    /// A sample each millisecond of that time.
+    void run(pid_t thread, int from, int to, const SampledFunction& function,
+             Activity activity = Activity::Work) {
+        for (int time = from + 1; time <= to; ++time) {
+            m_samples.push_back({{time * ms, ms, 0, 1, thread}, &function, 0, noLoop, activity});
+        }
+        std::ranges::stable_sort(m_samples, {}, &Sample::timeNs);
+    }
+
+    Tally tally(int threads, std::vector<Window> windows = {{0, 100 * ms}}) const {
+        return tallySamples(m_samples, windows, threads, ChargeWaiting::ToLastFunction);
+    }
+
+    std::vector<PlacedSample> m_samples;
+    SampledFunction m_first;
+    SampledFunction m_second;
+};
+
+TEST_F(Tallying, WaitingIsChargedToWhatItFollows) {
+    run(1, 0, 50, m_first);
+    run(1, 50, 100, m_second);
+    run(2, 0, 20, m_first);
+    run(2, 20, 30, m_second, Activity::Barrier);
+    run(2, 50, 90, m_second);
+    const Tally result = tally(2);
+    EXPECT_NEAR((result.rows.at({Activity::Barrier, &m_first}).seconds[1]), 0.010, 1e-9);
+    EXPECT_NEAR((result.rows.at({Activity::Asleep, &m_first}).seconds[1]), 0.020, 1e-9);
+    EXPECT_NEAR((result.rows.at({Activity::Asleep, &m_second}).seconds[1]), 0.010, 1e-9);
+    double total = 0;
+    for (const auto& [key, row] : result.rows) {
+        total += row.total();
+    }
+    EXPECT_NEAR(total, 0.2, 1e-9);
+}
+
+TEST_F(Tallying, ThreadsThatFollowOneAnotherShareALane) {
+    for (int step = 0; step < 10; ++step) {
+        run(10 + 2 * step, 10 * step, 10 * step + 10, m_first);
+        run(11 + 2 * step, 10 * step, 10 * step + 5, m_first);
+    }
+    const Tally result = tally(0);
+    EXPECT_EQ(result.threads, 2);
+    EXPECT_NEAR((result.rows.at({Activity::Work, &m_first}).seconds.at(0)), 0.10, 1e-9);
+    EXPECT_NEAR((result.rows.at({Activity::Work, &m_first}).seconds.at(1)), 0.05, 1e-9);
+}
+
+TEST_F(Tallying, OnlyTheWindowsCount) {
+    run(1, 0, 100, m_first);
+    const Tally result = tally(1, {{10 * ms + 1, 20 * ms + 1}, {60 * ms + 1, 90 * ms + 1}});
+    EXPECT_NEAR(result.wallSeconds, 0.04, 1e-9);
+    EXPECT_EQ((result.rows.at({Activity::Work, &m_first}).samples), 40);
+    EXPECT_EQ((result.samplesLeftOut.at({Activity::Work, &m_first})), 60);
+}
+
+TEST(Boundaries, ComeFromTheOrderInWhichThreadsTakeCpus) {
+    const Topology topology("pack:2 numa:1 core:4 pu:2");
+    const auto cpus = topology.cpusInOrder();
+    EXPECT_EQ(topology.boundaries(cpus), (Facts{{"threads before a second NUMA node", "4"},
+                                                {"threads before SMT siblings", "8"}}));
+    EXPECT_TRUE(topology.boundaries(std::span(cpus).first(4)).empty());
+}
+
+} // namespace
+} // namespace opscope
