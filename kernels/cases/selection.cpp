@@ -113,10 +113,12 @@ std::vector<Suite> shippedSuites() {
 std::optional<Suite> findShippedSuite(std::string_view name) {
     for (auto [known, text] : kShippedSuites) {
         if (known == name) {
-            auto cases = parseSuite(text, name);
+            auto workload =
+                isWorkload(text) ? std::optional(parseWorkload(text, name)) : std::nullopt;
+            auto cases = workload ? workload->cases() : parseSuite(text, name);
             // The first line is a comment that describes the suite.
             return Suite{std::string(name), std::string(trimmed(takeLine(text).substr(1))),
-                         std::move(cases)};
+                         std::move(cases), std::move(workload)};
         }
     }
     return std::nullopt;
@@ -165,7 +167,7 @@ std::vector<Case> searchShippedSuites(std::string_view fallback, std::span<const
     const auto search = [&](const auto& isSearched) {
         std::vector<Case> cases;
         for (const auto& [name, text] : kShippedSuites) {
-            if (isSearched(name)) {
+            if (isSearched(name) && !isWorkload(text)) {
                 std::ranges::move(parseSuite(text, name), std::back_inserter(cases));
             }
         }

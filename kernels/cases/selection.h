@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cases/case.h"
+#include "kernels/cases/workload.h"
 
 #include <span>
 
@@ -10,6 +10,7 @@ struct Suite {
     std::string name;
     std::string description;
     std::vector<Case> cases;
+    std::optional<Workload> workload; ///< Only of a model's suite.
 };
 
 std::vector<Suite> shippedSuites();
@@ -27,7 +28,8 @@ std::vector<Case> filterCases(std::vector<Case> cases, std::span<const std::stri
                               const std::string& regex);
 
 /// The cases for a command that names none: those of the suite `fallback`. A filter widens a suite
-/// for timing to all such suites, and to the tiny cases of `coverage` only if none of those match.
+/// for timing to all such suites but the models', and to the tiny cases of `coverage` only if none
+/// of those match.
 std::vector<Case> searchShippedSuites(std::string_view fallback, std::span<const std::string> ops,
                                       const std::string& regex);
 

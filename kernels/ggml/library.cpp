@@ -2,49 +2,16 @@
 
 #include "kernels/quant/types.h"
 
-#include <algorithm>
-#include <array>
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 namespace opscope::ggml {
-namespace {
-
-struct InitParams {
-    size_t bytes;
-    void* memory;
-    bool withoutData;
-};
-
-} // namespace
-
-Module::Module(const std::filesystem::path& file) : m_handle(dlopen(file.c_str(), RTLD_NOW)) {
-    if (m_handle == nullptr) {
-        throw Refusal(OPSCOPE_BAD_BUILD, dlerror());
-    }
-}
-
-void* Module::find(const char* name) const { return dlsym(m_handle, name); }
-
-void* Module::require(const char* name) const {
-    void* function = find(name);
-    if (function == nullptr) {
-        throw Refusal(OPSCOPE_UNSUPPORTED, fmt::format("this build has no {}", name));
-    }
-    return function;
-}
 
 Library::Library(const std::filesystem::path& file) : Module(file) {
     if (find("ggml_backend_reg_dev_get") == nullptr) {
         throw Refusal(OPSCOPE_BAD_BUILD,
                       fmt::format("{} has no device interface; use a newer build", file.string()));
     }
-    constexpr std::array<int64_t, 4> shape{3, 5, 7, 11};
-    constexpr std::array<size_t, 4> strides{2, 6, 30, 210};
-    const auto context = newContext(1);
-    const Tensor* known = newTensor(context.get(), "f16", shape.data());
-    if (known->type != type("f16") || known->buffer != nullptr ||
-        !std::ranges::equal(known->ne, shape) || !std::ranges::equal(known->nb, strides)) {
+    if (!hasKnownLayout(*this)) {
         throw Refusal(OPSCOPE_BAD_BUILD,
                       fmt::format("{} lays out tensors in an unknown way; use a newer opscope",
                                   file.string()));

@@ -1,6 +1,6 @@
 // The plugin that drives a user's llama.cpp or ggml build.
 
-#include "kernels/ggml/prepared_job.h"
+#include "kernels/ggml/scheduler.h"
 
 namespace opscope::ggml {
 namespace {
@@ -15,14 +15,15 @@ const OpscopePlugin plugin{
         [](const OpscopeHost* host, const OpscopeOpen* request, OpscopeDevice* opened) {
             theHost = host;
             return guarded(*host, [&] {
-                auto* device = new Device(*host, *request);
-                *opened = {device, device->isCpu(), device->cacheBytes()};
+                auto* scheduler = new Scheduler(*host, *request);
+                *opened = {scheduler, scheduler->device().isCpu(),
+                           scheduler->device().cacheBytes()};
             });
         },
     .prepare =
         [](void* device, const OpscopeJob* job, void** prepared) {
             return guarded(*theHost, [&] {
-                *prepared = new PreparedJob(*static_cast<Device*>(device), *job);
+                *prepared = static_cast<Scheduler*>(device)->prepare(*job).release();
             });
         },
     .stage =

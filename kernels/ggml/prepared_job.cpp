@@ -32,6 +32,7 @@ PreparedJob::PreparedJob(const Device& device, const OpscopeJob& job)
         }
         BufferType* special = specialBufferType(i, built);
         if (special != nullptr) {
+            m_hasSpecialWeights = true;
             device.host().describe(
                 "weights", device.library().call<const char*>("ggml_backend_buft_name", special));
         }
@@ -96,7 +97,7 @@ void PreparedJob::stage(int firstCopy, int repetitions) {
     }
     const Library& library = m_device.library();
     const auto tensors = tensorsOf(m_job);
-    const size_t capacity = objectsPerTensor * tensors.size() * repetitions;
+    const size_t capacity = objectsPerTensor * tensors.size() * repetitions + 1;
     m_graphContext.reset();
     m_graphContext = library.newContext(capacity);
     Context* context = m_graphContext.get();
@@ -123,6 +124,12 @@ void PreparedJob::stage(int firstCopy, int repetitions) {
                 m_storage[i]->place(built[i]);
             }
         }
+    }
+    if (!m_device.isCpu()) {
+        // The CUDA backend reads one node past a fusable chain, which never ends a model's graph.
+        Tensor* idle = library.call<Tensor*>("ggml_transpose", context, built.back());
+        library.call("ggml_backend_view_init", idle);
+        library.call("ggml_build_forward_expand", m_graph, idle);
     }
 }
 

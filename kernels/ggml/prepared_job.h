@@ -15,6 +15,8 @@ public:
     /// Builds the one ggml graph that holds all the repetitions.
     void stage(int firstCopy, int repetitions);
     void run() const { m_device.compute(m_graph); }
+    /// Whether some weight is repacked, which binds its ops to this device.
+    bool hasSpecialWeights() const { return m_hasSpecialWeights; }
     void readBack() const { m_storage[outputOwner()]->readBack(); }
 
 private:
@@ -28,6 +30,7 @@ private:
     OwnedContext m_graphContext{nullptr, nullptr};
     Graph* m_graph = nullptr;
     std::pair<int, int> m_staged;
+    bool m_hasSpecialWeights = false;
 };
 
 } // namespace opscope::ggml

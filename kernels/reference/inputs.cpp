@@ -119,12 +119,22 @@ private:
         }
         std::vector<double> values(m_pieceValues);
         for (int64_t column = 0; column < m_pieceValues; ++column) {
-            const double fraction = randomFraction(seed, column);
-            values[column] = m_fill.kind == Fill::Kind::Mask
-                                 ? maskValue(number, column, fraction)
-                                 : squareValue(number % m_pieceValues, column, fraction);
+            values[column] = valueAt(number, column, randomFraction(seed, column));
         }
         return values;
+    }
+
+    double valueAt(int64_t rowNumber, int64_t column, double fraction) const {
+        switch (m_fill.kind) {
+        case Fill::Kind::Rising:
+            return m_fill.low + static_cast<double>(column);
+        case Fill::Kind::Causal:
+            return static_cast<double>(column - rowNumber) <= m_fill.low ? 0 : -HUGE_VAL;
+        case Fill::Kind::Mask:
+            return maskValue(rowNumber, column, fraction);
+        default:
+            return squareValue(rowNumber % m_pieceValues, column, fraction);
+        }
     }
 
     /// Kernels skip tiles that are all masked, and take short cuts on those that are all zero.

@@ -41,10 +41,11 @@ void buildRouting(const Args& args, GraphBuilder& graph) {
     const Shape asColumns{1, used, ne[1], 1};
 
     const Node chances = probabilities(graph, graph.input("f32", ne), gating);
+    // Backends fuse these ops only in the order in which llama.cpp emits them.
+    const Node table = graph.reshape(chances, {1, ne[0], ne[1], 1});
     const Node scores = args.flag("bias_probs")
                             ? graph.map("ADD", {chances, graph.input("f32", {ne[0], 1, 1, 1})})
                             : chances;
-    const Node table = graph.reshape(chances, {1, ne[0], ne[1], 1});
     const Node ranking = graph.op("ARGSORT", "i32", ne, {scores}, {{"order", 1}});
     Node weights = getRows(graph, table, graph.window(ranking, asRows));
     if (gating == SoftmaxOfPicked) {
@@ -53,8 +54,9 @@ void buildRouting(const Args& args, GraphBuilder& graph) {
     if (args.flag("with_norm")) {
         const Node rows = graph.reshape(weights, asRows);
         const Node sums = sumRows(graph, rows);
-        const Node divisors = graph.into(
-            sums, "CLAMP", {sums}, {{"min", 0x1p-14}, {"max", std::numeric_limits<double>::infinity()}});
+        const Node divisors =
+            graph.into(sums, "CLAMP", {sums},
+                       {{"min", 0x1p-14}, {"max", std::numeric_limits<double>::infinity()}});
         weights = graph.reshape(graph.map("DIV", {rows, divisors}), asColumns);
     }
     if (const double scale = args.real("scale_w"); scale != 0) {
@@ -88,7 +90,8 @@ Node expertLane(const Args& args, GraphBuilder& graph, Node x, Node ids) {
     const int64_t experts = args.count("n_mats");
     Node lane = mulMatId(graph, graph.weight(args.type(), {ne[0], outputs, experts, 1}), x, ids);
     if (args.flag("with_lane_scale")) {
-        const Node scales = graph.reshape(graph.input("f32", {experts, 1, 1, 1}), {1, experts, 1, 1});
+        const Node scales =
+            graph.reshape(graph.input("f32", {experts, 1, 1, 1}), {1, experts, 1, 1});
         const Node perToken = graph.op("REPEAT", "f32", {1, experts, ne[2], 1}, {scales});
         lane = graph.map("MUL", {lane, getRows(graph, perToken, ids)});
     }
@@ -133,8 +136,10 @@ void buildFeedForward(const Args& args, GraphBuilder& graph) {
 }
 
 constexpr OpSpec kOps[] = {
-    {"ADD_ID", "type_a=f32,type_b=f32,n_embd=128,n_experts=16,n_experts_used=8,n_token=10", buildAddById},
-    {"TOPK_MOE", "ne=[10,5,1,1],n_expert_used=1,with_norm=?0,bias_probs=?0,gating_func=?0,scale_w=?0.0",
+    {"ADD_ID", "type_a=f32,type_b=f32,n_embd=128,n_experts=16,n_experts_used=8,n_token=10",
+     buildAddById},
+    {"TOPK_MOE",
+     "ne=[10,5,1,1],n_expert_used=1,with_norm=?0,bias_probs=?0,gating_func=?0,scale_w=?0.0",
      buildRouting, moderniseRouting},
     {"MUL_MAT_VEC_FUSION",
      "type=f32,glu_op=2,m=1,n=32,k=256,use_id=0,n_mats=1,n_used=1,b=?0,with_bias=0,with_gate=1,"

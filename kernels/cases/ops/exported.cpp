@@ -1,7 +1,7 @@
 #include "kernels/cases/ops/exported.h"
 
 #include "kernels/cases/error.h"
-#include "kernels/cases/ops/exported_rules.h"
+#include "kernels/cases/ops/exported_sources.h"
 #include "kernels/cases/ops/families.h"
 #include "kernels/cases/syntax.h"
 
@@ -25,6 +25,9 @@ Shape takeFour(std::string_view& text) {
 Operand readOperand(std::string_view text) {
     Operand operand{.type = std::string(text.substr(0, text.find('[')))};
     text.remove_prefix(operand.type.size());
+    if (operand.isAbsent()) {
+        return operand;
+    }
     operand.ne = takeFour(text);
     if (!text.empty()) {
         text.remove_prefix(text.starts_with("nb") ? 2 : 0);
@@ -50,98 +53,20 @@ RawOp readRawOp(const Args& args) {
     for (std::string_view sources = args.word("sources"); !sources.empty();) {
         op.sources.push_back(readOperand(takeItem(sources)));
     }
+    while (!op.sources.empty() && op.sources.back().isAbsent()) {
+        op.sources.pop_back();
+    }
+    if (!args.isDefault("past")) {
+        op.past = args.integer("past", 0, 1 << 24);
+    }
     return op;
 }
 
 bool fits(const RawRule& rule, const RawOp& op) {
     return op.sources.size() >= rule.fewestSources && op.sources.size() <= rule.mostSources &&
+           std::ranges::none_of(std::span(op.sources).first(rule.fewestSources),
+                                &Operand::isAbsent) &&
            (rule.fits == nullptr || rule.fits(op));
-}
-
-/// Values that are valid in that place: indices in range, and arguments within the op's domain.
-Fill fillOf(std::string_view name, const RawOp& op, size_t slot) {
-    const auto is = [&](std::string_view wanted, size_t place) {
-        return name == wanted && slot == place;
-    };
-    if (is("GET_ROWS", 1)) {
-        return between(0, static_cast<double>(op.ne(0)[1]));
-    }
-    if (is("ROPE", 1)) {
-        return between(0, 512);
-    }
-    if (is("SET_ROWS", 1) || is("ADD_ID", 2)) {
-        return shuffled(op.ne(3 - slot)[1]);
-    }
-    if (is("MUL_MAT_ID", 2) || is("SSM_SCAN", 6)) {
-        return shuffled(op.ne(0)[slot == 2 ? 2 : 3]);
-    }
-    if (is("ARGSORT", 0) || is("ARGMAX", 0) || is("TOP_K", 0)) {
-        return shuffled(op.ne(0)[0]);
-    }
-    if (is("DIV", 1) || is("ROPE", 2) || is("SQRT", 0) || is("LOG", 0)) {
-        return between(0.9, 1.1);
-    }
-    if (is("SSM_SCAN", 3) || is("GATED_DELTA_NET", 3)) {
-        return between(-1, -0.5);
-    }
-    if (name == "GATED_DELTA_NET" || name == "RWKV_WKV7") {
-        // A model normalises these; larger values would let the state grow without bound.
-        return within(0.1);
-    }
-    if (is("MUL_MAT", 0) && op.params[1] == 1) {
-        return {Fill::Kind::Hadamard};
-    }
-    return is("SOLVE_TRI", 0)        ? Fill{Fill::Kind::LowerTriangular}
-           : is("FLASH_ATTN_EXT", 3) ? kMask
-                                     : Fill{};
-}
-
-/// A view, and if need be a permutation, of an input that is just large enough.
-Node addStrided(GraphBuilder& graph, const Operand& operand, Fill fill) {
-    const auto* type = findType(operand.type);
-    require(type != nullptr, "a source has an unknown type");
-    auto ne = operand.ne;
-    auto nb = *operand.nb;
-    const auto unit = static_cast<int64_t>(type->blockBytes);
-    const auto* inner = ne[0] == 1 ? nb.begin() : std::ranges::find(nb, unit);
-    require(inner != nb.end() &&
-                std::ranges::all_of(nb, [&](int64_t stride) { return stride % unit == 0; }),
-            "one stride must be the size of the type, and the others multiples of it");
-    Shape axes{0, 1, 2, 3};
-    const auto axis = inner - nb.begin();
-    std::swap(axes[0], axes[axis]);
-    std::swap(ne[0], ne[axis]);
-    std::swap(nb[0], nb[axis]);
-
-    int64_t values = ne[0];
-    for (size_t outer = 1; outer < 4; ++outer) {
-        values += product({ne[outer] - 1, nb[outer] / unit, type->blockValues});
-    }
-    // Distinct values are drawn row by row, so rows must start where the view's do.
-    const int64_t row = fill.kind == Fill::Kind::Distinct ? std::max(nb[1] / unit, ne[0]) : values;
-    require(row > 0, "it would make an empty tensor");
-    if (type->isInteger && static_cast<double>(row) > fill.high) {
-        fill.kind = Fill::Kind::Uniform;
-    }
-    const Node whole = graph.input(operand.type, {row, (values + row - 1) / row, 1, 1}, fill);
-    Strides strides{};
-    std::ranges::copy(nb, strides.begin());
-    return graph.permute(graph.view(whole, ne, strides), axes);
-}
-
-Node addSource(GraphBuilder& graph, std::string_view name, const RawOp& op, size_t slot) {
-    const auto& source = op.sources[slot];
-    const auto fill = fillOf(name, op, slot);
-    if (source.nb) {
-        return addStrided(graph, source, fill);
-    }
-    require(fill.kind != Fill::Kind::Distinct || static_cast<double>(source.ne[0]) <= fill.high,
-            "it picks more rows than there are");
-    const bool isMatrix = source.ne[2] == 1 && source.ne[3] == 1;
-    const bool isWeight = slot == 0 && (name == "MUL_MAT_ID" || (name == "MUL_MAT" && isMatrix) ||
-                                        (name == "GET_ROWS" && isMatrix && source.type != "f32"));
-    return isWeight ? graph.weight(source.type, source.ne, fill)
-                    : graph.input(source.type, source.ne, fill);
 }
 
 Node addResult(GraphBuilder& graph, std::string_view name, const RawOp& op,
@@ -184,11 +109,43 @@ void addParams(GraphBuilder& graph, Node result, std::string_view layout, const 
     }
 }
 
+/// An op that is unknown here goes to ggml as it was recorded. Its name in the graph is one that
+/// neither the reference nor any other plugin knows, since they would misread its parameters.
+void buildVerbatim(const Args& args, GraphBuilder& graph, const RawOp& op) {
+    constexpr size_t mostSources = 10;
+    const auto& name = args.op();
+    require(!name.starts_with("MAP_") && name != "CUSTOM",
+            "this op calls a function of the program that ran it");
+    require(op.sources.size() <= mostSources, "an op has at most 10 sources");
+    std::vector<Node> sources(op.sources.size());
+    for (size_t slot = 0; slot < sources.size(); ++slot) {
+        sources[slot] = addSource(graph, name, op, slot);
+    }
+    const Node result = graph.op("ggml:" + name, op.result.type, op.result.ne, sources,
+                                 {{"under", args.choice("under", {"", "UNARY", "GLU"})}});
+    for (size_t at = 0; at < op.params.size(); ++at) {
+        graph.addParam(result, {"op_param" + std::to_string(at), op.params[at]});
+    }
+    graph.tolerate(kProductNmse);
+}
+
+/// Rounding errors add up along a long cache, and grow with the angle of a rotation.
+double errorGrowth(std::string_view name, const RawOp& op) {
+    if (name == "ROPE" && op.past) {
+        const double angles = static_cast<double>(*op.past + op.ne(1)[0]) / 512;
+        return angles * angles;
+    }
+    return name == "FLASH_ATTN_EXT" ? static_cast<double>(op.ne(1)[1]) / 20000 : 1;
+}
+
 void buildExported(const Args& args, GraphBuilder& graph) {
     const auto& name = args.op();
     const auto* rule = findRawRule(name);
-    require(rule != nullptr, "this op cannot be run from its raw operands");
     const auto op = readRawOp(args);
+    if (rule == nullptr) {
+        buildVerbatim(args, graph, op);
+        return;
+    }
     require(fits(*rule, op), "the sources do not suit this op and its result");
 
     std::vector<Node> sources(rule->mostSources, kAbsent);
@@ -204,16 +161,17 @@ void buildExported(const Args& args, GraphBuilder& graph) {
     if (name == "TOP_K") {
         graph.tolerateAnyOrder();
     }
-    // Rounding errors add up along a long cache.
-    const double growth = name == "FLASH_ATTN_EXT" ? static_cast<double>(op.ne(1)[1]) / 20000 : 1;
-    graph.tolerate(rule->maxNmse * std::max(growth, 1.0));
+    if (name == "MUL_MAT") {
+        graph.addParam(result, {"in_model", 1});
+    }
+    graph.tolerate(rule->maxNmse * std::max(errorGrowth(name, op), 1.0));
 }
 
 } // namespace
 
 const OpSpec& exportedSpec() {
-    static constexpr OpSpec spec{"", "name=??,type=f32,ne=[1,1,1,1],op_params=[],sources",
-                                 buildExported};
+    static constexpr OpSpec spec{
+        "", "name=??,type=f32,ne=[1,1,1,1],op_params=[],past=??,under=??,sources", buildExported};
     return spec;
 }
 

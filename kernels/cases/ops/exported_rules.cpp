@@ -8,7 +8,9 @@
 namespace opscope {
 namespace {
 
-bool divides(int64_t part, int64_t whole) { return part == whole || (part > 0 && whole % part == 0); }
+bool divides(int64_t part, int64_t whole) {
+    return part == whole || (part > 0 && whole % part == 0);
+}
 
 bool keepsShape(const RawOp& op) { return op.ne(0) == op.result.ne; }
 
@@ -43,7 +45,8 @@ bool fitsSetRows(const RawOp& op) {
 
 bool fitsCopy(const RawOp& op) {
     const auto count = [](const Shape& ne) { return product({ne[0], ne[1], ne[2], ne[3]}); };
-    return count(op.ne(0)) == count(op.result.ne) && (op.sources.size() == 1 || op.ne(1) == op.result.ne);
+    return count(op.ne(0)) == count(op.result.ne) &&
+           (op.sources.size() == 1 || op.ne(1) == op.result.ne);
 }
 
 bool fitsGlu(const RawOp& op) {
@@ -58,8 +61,9 @@ bool fitsMask(const RawOp& op, size_t slot, const Shape& scores) {
         return true;
     }
     const auto& mask = op.ne(slot);
-    return mask[0] == scores[0] && mask[1] >= scores[1] && divides(mask[2], scores[2]) &&
-           divides(mask[3], scores[3]) &&
+    const bool covers = mask[0] == scores[0] && mask[1] >= scores[1] &&
+                        divides(mask[2], scores[2]) && divides(mask[3], scores[3]);
+    return (covers || op.sources[slot].isAbsent()) &&
            (op.sources.size() == slot + 1 || op.ne(slot + 1)[0] == scores[2]);
 }
 
@@ -68,7 +72,8 @@ bool fitsSoftMax(const RawOp& op) { return keepsShape(op) && fitsMask(op, 1, op.
 bool fitsAttention(const RawOp& op) {
     const auto &q = op.ne(0), &k = op.ne(1), &v = op.ne(2);
     return k == Shape{q[0], v[1], v[2], q[3]} && v[3] == q[3] && divides(k[2], q[2]) &&
-           op.result.ne == Shape{v[0], q[2], q[1], q[3]} && fitsMask(op, 3, {k[1], q[1], q[2], q[3]});
+           op.result.ne == Shape{v[0], q[2], q[1], q[3]} &&
+           fitsMask(op, 3, {k[1], q[1], q[2], q[3]});
 }
 
 bool fitsRope(const RawOp& op) {
@@ -79,8 +84,9 @@ bool fitsRope(const RawOp& op) {
     const int64_t rotated = mode == 24 ? 2 * dims : dims;
     const auto sections = std::span(op.params).subspan(11, 4);
     const bool hasSections = (mode & 8) != 0;
-    return keepsShape(op) && dims > 0 && rotated % 2 == 0 && offset >= 0 && offset + rotated <= x[0] &&
-           op.sources[1].type == "i32" && op.ne(1)[0] / (hasSections ? 4 : 1) == x[2] &&
+    return keepsShape(op) && dims > 0 && rotated % 2 == 0 && offset >= 0 &&
+           offset + rotated <= x[0] && op.sources[1].type == "i32" &&
+           op.ne(1)[0] / (hasSections ? 4 : 1) == x[2] &&
            (!hasSections || (std::ranges::min(sections) >= 0 && std::ranges::max(sections) > 0)) &&
            (op.sources.size() == 2 || op.ne(2)[0] >= rotated / 2);
 }
@@ -107,7 +113,8 @@ constexpr RawRule kRules[] = {
     {"NORM,RMS_NORM,L2_NORM", 1, 1, keepsShape, "eps.f"},
     {"GROUP_NORM", 1, 1, keepsShape, "n_groups,eps.f"},
     {"SOFT_MAX", 1, 3, fitsSoftMax, "scale.f,max_bias.f", 1e-6},
-    {"FLASH_ATTN_EXT", 3, 5, fitsAttention, "scale.f,max_bias.f,logit_softcap.f,prec", kProductNmse},
+    {"FLASH_ATTN_EXT", 3, 5, fitsAttention, "scale.f,max_bias.f,logit_softcap.f,prec",
+     kProductNmse},
     {"ROPE", 2, 3, fitsRope,
      "_,n_dims,mode,_,n_ctx_orig,freq_base.f,freq_scale.f,ext_factor.f,attn_factor.f,beta_fast.f,"
      "beta_slow.f,_,_,_,_,n_offs"},

@@ -12,12 +12,17 @@ struct Operand {
     std::string type;
     Shape ne{};
     std::optional<Shape> nb; ///< Only where it is not contiguous.
+
+    /// An optional source that is left out before one that is given.
+    bool isAbsent() const { return type == "none"; }
 };
 
 struct RawOp {
     Operand result;
     std::array<int32_t, 16> params{};
     std::vector<Operand> sources;
+    std::optional<int64_t>
+        past; ///< How many tokens come before the first one, where that is known.
 
     const Shape& ne(size_t source) const { return sources[source].ne; }
 };
@@ -34,7 +39,7 @@ struct RawRule {
     double maxNmse = 1e-7;
 };
 
-/// Null for an op that cannot be run from its raw operands.
+/// Null for an op that only ggml can judge.
 const RawRule* findRawRule(std::string_view op);
 
 } // namespace opscope

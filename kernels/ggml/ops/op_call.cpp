@@ -1,6 +1,7 @@
 #include "kernels/ggml/ops/op_call.h"
 
 #include "kernels/ggml/ops/assertions.h"
+#include "kernels/ggml/ops/verbatim.h"
 
 #include <algorithm>
 #include <map>
@@ -55,6 +56,9 @@ void OpCall::attempt(const std::string& function, void (*call)(void*), void* arg
 
 Tensor* buildOp(const OpCall& call) {
     static const auto builders = buildersByName();
+    if (const auto name = verbatimOpOf(call.node); !name.empty()) {
+        return buildVerbatim(call, name);
+    }
     const auto builder = builders.find(call.node.op);
     if (builder == builders.end()) {
         throw Refusal(OPSCOPE_UNSUPPORTED, std::string("no way to build ") + call.node.op);

@@ -5,18 +5,25 @@
 namespace opscope::ggml {
 
 // ggml's functions that name a number read past their tables, whose sizes it does not tell.
+std::vector<const char*> opNames(const Library& library) {
+    const std::string_view last = library.find("ggml_glu") != nullptr ? "GLU" : "OPT_STEP_ADAMW";
+    std::vector<const char*> names;
+    while (names.empty() || names.back() != last) {
+        names.push_back(library.call<const char*>("ggml_op_name", static_cast<int>(names.size())));
+    }
+    return names;
+}
+
 void describeOpNumbers(const Library& library, const OpscopeHost& host) {
-    // GLU has ended the table of ops since before any build could export its graphs.
+    // GLU is older than any build that can export its graphs.
     if (library.find("ggml_glu") == nullptr) {
         return;
     }
     const auto describe = [&](const char* table, int number, const char* name) {
         host.describe((table + std::to_string(number)).c_str(), name);
     };
-    std::string_view name;
-    for (int number = 0; name != "GLU"; ++number) {
-        name = library.call<const char*>("ggml_op_name", number);
-        describe("op ", number, library.call<const char*>("ggml_op_name", number));
+    for (int number = 0; const char* name : opNames(library)) {
+        describe("op ", number++, name);
     }
 
     constexpr int64_t shape[] = {2, 1, 1, 1};
