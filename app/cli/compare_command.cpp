@@ -1,36 +1,14 @@
 #include "app/cli/commands.h"
+#include "app/cli/compare_options.h"
 #include "app/cli/measuring.h"
 #include "app/cli/read_comparison.h"
-#include "app/cli/select_options.h"
-#include "app/cli/values.h"
-#include "db/analysis/gate.h"
+#include "collector/model/confirm.h"
 #include "kernels/cases/error.h"
-#include "kernels/plugin/backend_name.h"
 
-#include <fmt/core.h>
 #include <ostream>
 
 namespace opscope {
 namespace {
-
-struct SideOptions {
-    std::string word; ///< before or after
-    std::string name;
-    std::vector<std::string> environment;
-    std::string backend;
-
-    Side resolve(const SelectOptions& select) const {
-        auto side = select.side(name);
-        for (const auto& setting : environment) {
-            if (setting.find('=') == std::string::npos || setting.starts_with('=')) {
-                throw InputError(fmt::format("--{}-env {}: give NAME=VALUE", word, setting));
-            }
-        }
-        side.environment = environment;
-        side.backend = canonicalBackend(backend);
-        return side;
-    }
-};
 
 class CompareCommand : public Command {
 public:
@@ -38,74 +16,51 @@ public:
     std::string description() const override {
         return "Give a verdict per case on two builds, result files or stored runs";
     }
-    std::vector<Option> options() override {
-        return m_select.optionsAfter(
-            {{"before", "BEFORE", "builtin, a ggml folder or archive, a plugin, a file or a run",
-              &m_before.name},
-             {"after", "AFTER", "The same", &m_after.name},
-             {"--before-env", "K=V", "Set for that side only", &m_before.environment},
-             {"--after-env", "K=V", "Set for that side only", &m_after.environment},
-             {"--before-backend", "B", "That side's backend", &m_before.backend},
-             {"--after-backend", "B", "That side's backend", &m_after.backend},
-             {"--tolerance", "PERCENT", "What counts as the same (default: 3)", &m_tolerance},
-             {"--fail-over", "PERCENT", "Exit 1 if a case is over this much slower, or broke",
-              &m_failOver}});
-    }
+    std::vector<Option> options() override { return m_options.optionsWith({}); }
 
     ExitStatus run(const Context& context) override {
-        if (m_before.name.empty()) {
+        const std::string& before = m_options.before.name;
+        const std::string& after = m_options.after.name;
+        if (before.empty()) {
             throw InputError("compare needs BEFORE and AFTER; see opscope compare --help");
         }
-        Thresholds thresholds{.gate = parsePercent("--fail-over", m_failOver)};
-        const double tolerance =
-            parsePercent("--tolerance", m_tolerance).value_or(thresholds.tolerance);
-        thresholds.tolerance = std::min(tolerance, thresholds.gate.value_or(tolerance));
-
+        const Thresholds thresholds = m_options.thresholds();
         Collected<Comparison> collected;
-        if (namesBuild(m_before.name) || namesBuild(m_after.name)) {
-            collected = measure(collectComparison, planWith(thresholds), context);
+        bool isWhole = true;
+        if (namesBuild(before) || namesBuild(after)) {
+            const Plan plan = m_options.plan();
+            collected = measure(collectComparison, plan, context);
+            isWhole = !collected.wasInterrupted &&
+                      (!m_options.confirms || confirm(plan, collected.record, context));
+        } else if (m_options.confirms || !m_options.select.model().file.empty()) {
+            throw InputError("--model and --confirm measure builds; results that are stored or in "
+                             "files keep the call counts that they have");
         } else {
-            collected.record =
-                readComparison(m_before.name, m_after.name, context.database, thresholds);
-            m_select.narrow(collected.record);
+            collected.record = readComparison(before, after, context.database, thresholds);
+            m_options.select.narrow(collected.record);
         }
         writeComparison(context.output, collected.record);
-        if (thresholds.gate) {
-            const auto gate = checkGate(collected.record, *thresholds.gate);
-            context.output.stream.flush();
-            tellUser(gate.reason);
-            if (gate.outcome != Gate::Outcome::Passed) {
-                return gate.outcome == Gate::Outcome::Failed ? exitGateFailed : exitCouldNotMeasure;
-            }
-        }
-        return collected.wasInterrupted ? exitCouldNotMeasure : exitDone;
+        context.output.stream.flush();
+        const auto status =
+            thresholds.gate ? applyGate(collected.record, *thresholds.gate) : exitDone;
+        return status == exitDone && !isWhole ? exitCouldNotMeasure : status;
     }
 
 private:
-    Plan planWith(const Thresholds& thresholds) const {
-        if (m_after.name.empty()) {
-            throw InputError(fmt::format("name a second build to compare {} with", m_before.name));
+    /// The cases' verdicts are worth showing whatever becomes of this.
+    bool confirm(const Plan& plan, Comparison& comparison, const Context& context) const {
+        tellUser("confirming with the builds' own llama-bench");
+        try {
+            ProgressBar bar;
+            return !confirmComparison(plan, m_options.select.model(), comparison, context.database,
+                                      std::ref(bar));
+        } catch (const MeasureError& error) {
+            tellUser(error.what());
+            return false;
         }
-        auto plan = m_select.plan({m_before.name, m_after.name});
-        plan.tolerance = thresholds.tolerance;
-        plan.gate = thresholds.gate;
-        plan.sides = {m_before.resolve(m_select), m_after.resolve(m_select)};
-        if (plan.backends.size() > 1 && !(m_before.backend + m_after.backend).empty()) {
-            throw InputError("give --before-backend and --after-backend, or several --backend "
-                             "values, but not both");
-        }
-        if (plan.sides[0].label == plan.sides[1].label) {
-            plan.sides[0].label += " (before)";
-            plan.sides[1].label += " (after)";
-        }
-        return plan;
     }
 
-    SideOptions m_before{"before"};
-    SideOptions m_after{"after"};
-    std::string m_tolerance;
-    std::string m_failOver;
-    SelectOptions m_select;
+    CompareOptions m_options;
 };
 
 } // namespace

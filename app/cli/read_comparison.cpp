@@ -77,11 +77,7 @@ std::optional<Comparison> storedComparison(const Store& store, int64_t beforeRun
     return std::nullopt;
 }
 
-} // namespace
-
-Comparison readComparison(const std::string& before, const std::string& after,
-                          const fs::path& database, Thresholds thresholds) {
-    auto sides = sidesNamed(before, after, database);
+Comparison compareSides(std::array<Run, 2> sides, const fs::path& database, Thresholds thresholds) {
     const bool areStored = sides[0].id != 0 && sides[1].id != 0;
     Store store(database, areStored ? Store::Access::Read : Store::Access::Write);
     for (Run& side : sides) {
@@ -103,6 +99,18 @@ Comparison readComparison(const std::string& before, const std::string& after,
     }
     store.add(comparison);
     return comparison;
+}
+
+} // namespace
+
+Comparison readComparison(const std::string& before, const std::string& after,
+                          const fs::path& database, Thresholds thresholds) {
+    return compareSides(sidesNamed(before, after, database), database, thresholds);
+}
+
+Comparison compareStoredRuns(int64_t before, int64_t after, const fs::path& database,
+                             Thresholds thresholds) {
+    return compareSides({Run{{before}}, Run{{after}}}, database, thresholds);
 }
 
 } // namespace opscope

@@ -11,4 +11,8 @@ namespace opscope {
 Comparison readComparison(const std::string& before, const std::string& after,
                           const std::filesystem::path& database, Thresholds thresholds);
 
+/// The same for two stored runs, by id.
+Comparison compareStoredRuns(int64_t before, int64_t after, const std::filesystem::path& database,
+                             Thresholds thresholds);
+
 } // namespace opscope

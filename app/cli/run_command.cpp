@@ -12,12 +12,13 @@ public:
     std::vector<Option> options() override {
         return m_select.optionsAfter(
             {{"build", "BUILD", "builtin (default), a ggml folder or archive, or a plugin",
-              &m_build}});
+              &m_build},
+             {"--commit", "REV", "Its commit, for the history, if the build does not say",
+              &m_commit}});
     }
 
     ExitStatus run(const Context& context) override {
-        auto plan = m_select.plan({m_build});
-        plan.sides = {m_select.side(m_build)};
+        const auto plan = m_select.planFor({m_select.side(m_build, m_commit)});
         const auto collected = measure(collectRun, plan, context);
         writeRuns(context.output, {&collected.record, 1});
         return collected.wasInterrupted ? exitCouldNotMeasure : exitDone;
@@ -25,6 +26,7 @@ public:
 
 private:
     std::string m_build = "builtin";
+    std::string m_commit;
     SelectOptions m_select;
 };
 

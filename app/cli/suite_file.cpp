@@ -2,6 +2,7 @@
 
 #include "app/cli/messages.h"
 #include "collector/timing/op_numbering.h"
+#include "db/analysis/model_calls.h"
 #include "db/import/import.h"
 #include "kernels/cases/error.h"
 #include "kernels/cases/selection.h"
@@ -14,13 +15,55 @@
 namespace opscope {
 namespace {
 
-std::optional<std::vector<Case>> casesOfResults(std::string_view text, const std::string& name) {
-    Replayable found;
+SuiteCases casesOf(Workload workload) {
+    auto cases = workload.cases();
+    return {std::move(cases), true, std::move(workload)};
+}
+
+/// The call counts of a log or an export, for those of its results that can be measured again.
+std::optional<Workload> workloadOf(const Run& run) {
+    const auto model = modelCallsOf(run);
+    if (!model) {
+        return std::nullopt;
+    }
+    Workload workload{model->name, {model->passes[0].tokens, model->passes[1].tokens}};
+    std::map<std::tuple<Phase, std::string, std::string>, double> counts;
+    double allUs = 0;
+    double keptUs = 0;
+    for (size_t i = 0; i < run.results.size(); ++i) {
+        const Result& result = run.results[i];
+        const Run alone{{}, {Result{result.key}}};
+        const auto replayed = replayableCases({&alone, 1}).cases;
+        // A measured run repeats its cases for each backend and thread count; a log, for each
+        // graph.
+        const bool isRepeat = result.key.backend != run.results[0].key.backend ||
+                              result.key.threads != run.results[0].key.threads;
+        for (const Use& use : isRepeat ? std::vector<Use>() : model->uses[i]) {
+            allUs += use.calls * result.timeUs.value_or(0);
+            if (!replayed.empty()) {
+                keptUs += use.calls * result.timeUs.value_or(0);
+                counts[{use.phase, replayed[0].text(), use.role}] += use.calls;
+            }
+        }
+    }
+    for (const auto& [key, count] : counts) {
+        workload.calls.push_back({get<0>(key), get<2>(key), count, parseCase(get<1>(key))});
+    }
+    if (keptUs < allUs) {
+        workload.name +=
+            fmt::format(" (the {:.0f}% of its time that can be replayed)", 100 * keptUs / allUs);
+    }
+    return workload;
+}
+
+std::optional<SuiteCases> casesOfResults(std::string_view text, const std::string& name) {
+    std::vector<Run> runs;
     try {
-        found = replayableCases(readResults(text, name));
+        runs = readResults(text, name);
     } catch (const InputError&) {
         return std::nullopt;
     }
+    Replayable found = replayableCases(runs);
     if (found.cases.empty()) {
         throw InputError(fmt::format("--suite {}: none of its results is of an op that opscope can "
                                      "run; `opscope list ops` names those",
@@ -30,7 +73,8 @@ std::optional<std::vector<Case>> casesOfResults(std::string_view text, const std
         tellUser(fmt::format("--suite {}: left out {} of its results, which opscope cannot run",
                              name, found.others));
     }
-    return std::move(found.cases);
+    auto workload = workloadOf(runs.back());
+    return SuiteCases{std::move(found.cases), false, std::move(workload)};
 }
 
 std::vector<Case> exportedCases(std::string_view text, const std::string& name,
@@ -54,9 +98,17 @@ std::vector<Case> exportedCases(std::string_view text, const std::string& name,
 
 } // namespace
 
+bool needsBuildToRead(const std::string& name) {
+    // Reading a pipe would use it up.
+    std::error_code missing;
+    std::string line;
+    return std::filesystem::is_fifo(name, missing) ||
+           (std::getline(std::ifstream(name), line) && isExportedOps(line));
+}
+
 SuiteCases casesOfSuite(const std::string& name, const SuiteWriters& writers) {
     if (auto suite = findShippedSuite(name)) {
-        return {std::move(suite->cases)};
+        return {std::move(suite->cases), false, std::move(suite->workload)};
     }
     std::ifstream file(name, std::ios::binary);
     if (!file || std::filesystem::is_directory(name)) {
@@ -68,11 +120,14 @@ SuiteCases casesOfSuite(const std::string& name, const SuiteWriters& writers) {
     }
     std::ostringstream text;
     text << file.rdbuf();
+    if (isWorkload(text.view())) {
+        return casesOf(parseWorkload(text.view(), name));
+    }
     if (isExportedOps(text.view())) {
         return {exportedCases(text.view(), name, writers), true};
     }
     if (auto cases = casesOfResults(text.view(), name)) {
-        return {std::move(*cases)};
+        return std::move(*cases);
     }
     return {parseSuite(text.view(), name)};
 }

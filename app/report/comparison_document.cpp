@@ -1,4 +1,5 @@
 #include "app/report/charts.h"
+#include "app/report/model.h"
 #include "app/report/sections.h"
 #include "app/report/text.h"
 #include "db/analysis/summary.h"
@@ -117,8 +118,11 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     sections.add({"",
                   {Paragraph{summary.headline, headlineTone(comparison)}, Bullets{summary.findings},
                    Paragraph{contextText(comparison, shared), Tone::Muted}}});
+    const std::vector<Impact> impacts = impactsOf(comparison);
+    addModelLead(sections, comparison, impacts);
     sections.add({"What differs", {tableOf(differenceTable(summary.differences))}});
     sections.addWarnings(summary.warnings);
+    addModelParts(sections, impacts, true);
     if (!sections.brief()) {
         sections.addCharts("", {ratioHistogram(comparison)});
     }

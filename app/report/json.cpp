@@ -1,4 +1,5 @@
 #include "app/report/json_writer.h"
+#include "app/report/model.h"
 #include "app/report/writers.h"
 #include "db/analysis/loop_waiting.h"
 #include "db/analysis/scaling.h"
@@ -161,6 +162,7 @@ void writeJson(std::ostream& stream, const Comparison& comparison) {
     json.beginObject("summary");
     putSummary(json, summarise(comparison));
     json.end();
+    putImpacts(json, comparison);
     json.objects("cases", comparison.cases, [&](const CaseVerdict& verdict) {
         const Result& after = comparison.after.results[verdict.after];
         putKey(json, after.key);
@@ -184,6 +186,7 @@ void writeJson(std::ostream& stream, std::span<const Run> runs) {
     JsonWriter json(stream);
     json.objects("runs", runs, [&](const Run& run) {
         putHeader(json, run);
+        putImpacts(json, run);
         json.objects("results", run.results, [&](const Result& result) {
             putResult(json, result);
             json.number("repetitions", result.repetitions);

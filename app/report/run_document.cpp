@@ -1,4 +1,5 @@
 #include "app/report/charts.h"
+#include "app/report/model.h"
 #include "app/report/profile_document.h"
 #include "app/report/text.h"
 
@@ -68,6 +69,7 @@ void addResults(Sections& sections, const Run& run, std::string title) {
     sections.add({std::move(title),
                   {headline(run, shared), Bullets{scalingFindings(sweeps, boundariesOf(run))}}});
     sections.addWarnings(run.notes);
+    addModelSections(sections, run);
     sections.addRows("Failed", results, rows[Tone::Bad], Sections::Weight::Lead);
     if (!sections.brief()) {
         sections.addCharts("", {scalingChart(sweeps, boundariesOf(run)), ratesChart(run)});

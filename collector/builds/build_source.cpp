@@ -61,6 +61,23 @@ BuildSource resolveBuild(const std::string& name) {
     return {BuildSource::Kind::Plugin, name, path};
 }
 
+bool isPartOfBuild(const fs::path& file) {
+    const auto name = file.filename().string();
+    return name.ends_with(".so") || name.find(".so.") != std::string::npos || name == "llama-bench";
+}
+
+fs::path cacheFolder() {
+    const char* cache = std::getenv("XDG_CACHE_HOME");
+    const char* home = std::getenv("HOME");
+    if (cache != nullptr && *cache != '\0') {
+        return fs::path(cache) / "opscope";
+    }
+    if (home == nullptr) {
+        throw MeasureError("set XDG_CACHE_HOME to a folder that builds may be kept in");
+    }
+    return fs::path(home) / ".cache/opscope";
+}
+
 fs::path privateFolder() {
     return fs::canonical("/proc/self/exe").parent_path().parent_path() / "lib/opscope";
 }

@@ -22,6 +22,12 @@ bool namesBuild(const std::string& name);
 /// Throws InputError if `name` is no build.
 BuildSource resolveBuild(const std::string& name);
 
+/// Whether a file of this name is one that measuring uses: a shared library, or llama-bench.
+bool isPartOfBuild(const std::filesystem::path& file);
+
+/// Where opscope keeps what it can make again. It need not exist yet.
+std::filesystem::path cacheFolder();
+
 /// Where the worker and the plugins are installed.
 std::filesystem::path privateFolder();
 

@@ -1,5 +1,6 @@
 #include "collector/builds/release_archive.h"
 
+#include "collector/builds/build_source.h"
 #include "collector/builds/hash.h"
 #include "kernels/cases/error.h"
 
@@ -30,18 +31,6 @@ Reader open(const fs::path& file) {
     return reader;
 }
 
-fs::path cacheFolder() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
-    if (cache != nullptr && *cache != '\0') {
-        return fs::path(cache) / "opscope/archives";
-    }
-    if (home == nullptr) {
-        throw MeasureError("set XDG_CACHE_HOME to a folder that archives may be unpacked in");
-    }
-    return fs::path(home) / ".cache/opscope/archives";
-}
-
 void extract(const fs::path& file, const fs::path& folder) {
     const auto reader = open(file);
     const auto check = [&](int status) {
@@ -57,7 +46,7 @@ void extract(const fs::path& file, const fs::path& folder) {
     while (check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF) {
         const char* rawName = archive_entry_pathname(entry);
         const fs::path name = rawName == nullptr ? "" : rawName;
-        if (name.filename().string().find(".so") == std::string::npos && name.extension() != ".a") {
+        if (!isPartOfBuild(name) && name.extension() != ".a") {
             continue;
         }
         if ((bytes += archive_entry_size(entry)) > mostUnpackedBytes) {
@@ -83,8 +72,9 @@ bool isArchive(const fs::path& file) {
 }
 
 fs::path unpackLibraries(const fs::path& file) {
-    fs::create_directories(cacheFolder());
-    auto folder = fs::canonical(cacheFolder()) / hashOfFile(file);
+    const auto archives = cacheFolder() / "archives";
+    fs::create_directories(archives);
+    auto folder = fs::canonical(archives) / hashOfFile(file);
     if (fs::exists(folder)) {
         return folder;
     }

@@ -2,10 +2,13 @@
 
 #include "collector/machine/advice.h"
 #include "collector/machine/system.h"
+#include "collector/timing/revision.h"
 #include "collector/timing/rounds.h"
 #include "collector/timing/run_header.h"
 #include "collector/worker/interruption.h"
+#include "db/analysis/model_calls.h"
 #include "db/analysis/paired.h"
+#include "db/analysis/support.h"
 #include "db/store/store.h"
 
 #include <algorithm>
@@ -29,12 +32,16 @@ public:
         for (size_t side = 0; side < m_runs.size(); ++side) {
             static_cast<RunHeader&>(*m_runs[side]) = describeSide(plan, side, m_stations, topology);
             m_notes.push_back(m_runs[side]->notes);
+            addKnownFacts(side);
             for (const auto& [opCase, reason] : plan.unknownCases) {
                 for (const auto& station : m_stations) {
                     m_runs[side]->results.push_back(
                         {{opCase.text(), station.devices[side].backend, station.threads},
                          Status::Unsupported,
                          reason});
+                    if (!m_calls.empty()) {
+                        m_calls[side].mark(m_runs[side]->results.back());
+                    }
                 }
             }
         }
@@ -64,6 +71,11 @@ public:
         Rounds rounds(m_plan, m_graphs, m_stations, m_runs);
         std::set<size_t> changed;
         const auto saveChanges = [&](bool isDone) {
+            for (size_t side = 0; side < m_calls.size(); ++side) {
+                for (const size_t index : changed) {
+                    m_calls[side].mark(m_runs[side]->results[index]);
+                }
+            }
             save(rounds, std::vector(changed.begin(), changed.end()), isDone);
             changed.clear();
         };
@@ -96,6 +108,19 @@ public:
     }
 
 private:
+    /// What the plan knows of a side, and its workers cannot tell.
+    void addKnownFacts(size_t side) {
+        Run& run = *m_runs[side];
+        for (const auto& [name, value] : m_plan.sides[side].facts) {
+            run.build.facts[name] = value;
+        }
+        placeInHistory(run.build.facts, m_plan.sides[side].source);
+        run.conditions.insert(m_plan.conditions.begin(), m_plan.conditions.end());
+        if (const auto& workloads = m_plan.workloads; !workloads.empty()) {
+            m_calls.emplace_back(*workloads[side % workloads.size()]).mark(run);
+        }
+    }
+
     void noteActivity(const ActivityMeter& activity, double seconds) {
         const auto stolen = activity.stolen();
         const auto others = activity.usedByOthers();
@@ -107,6 +132,9 @@ private:
                 run.observed["other programs"] = fmt::format("{:.1f}%", 100 * *others);
             }
             run.notes = m_notes[side];
+            if (auto note = strayCrashNote(run)) {
+                run.notes.push_back(std::move(*note));
+            }
             // Over a shorter time, the kernel's tick counts are too coarse to blame anyone.
             if (m_plan.isTimed && seconds > 1) {
                 std::ranges::move(activityAdvice(stolen, others), std::back_inserter(run.notes));
@@ -117,6 +145,7 @@ private:
     const Plan& m_plan;
     std::vector<Run*> m_runs;
     std::vector<std::vector<std::string>> m_notes;
+    std::vector<CallMarker> m_calls; ///< One for each side, or none.
     std::vector<Graph> m_graphs;
     std::vector<Station> m_stations;
 };

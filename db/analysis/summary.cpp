@@ -2,7 +2,9 @@
 
 #include "db/analysis/differences.h"
 #include "db/analysis/groups.h"
+#include "db/analysis/impact.h"
 #include "db/analysis/patterns.h"
+#include "db/analysis/support.h"
 
 #include <algorithm>
 #include <array>
@@ -62,12 +64,28 @@ std::vector<std::string> warningsOf(const Comparison& comparison, const Summary&
     return warnings;
 }
 
-std::vector<size_t> orderOf(const std::vector<CaseVerdict>& cases) {
+/// In a model, a change is as large as what it costs the phase that feels it most.
+std::vector<double> sizesOf(const std::vector<CaseVerdict>& cases,
+                            const std::vector<Impact>& impacts) {
+    std::vector<double> sizes(cases.size());
+    for (size_t i = 0; impacts.empty() && i < cases.size(); ++i) {
+        sizes[i] = std::abs(std::log(cases[i].ratio.value_or(1)));
+    }
+    for (const Impact& impact : impacts) {
+        for (const CaseCost& cost : impact.costs) {
+            sizes[cost.verdict] = std::max(sizes[cost.verdict], std::abs(cost.cost));
+        }
+    }
+    return sizes;
+}
+
+std::vector<size_t> orderOf(const std::vector<CaseVerdict>& cases,
+                            const std::vector<double>& sizes) {
     std::vector<std::pair<ptrdiff_t, double>> ranks;
     ranks.reserve(cases.size());
     for (const auto& verdict : cases) {
         ranks.emplace_back(std::ranges::find(readingOrder, verdict.verdict) - readingOrder.begin(),
-                           -std::abs(std::log(verdict.ratio.value_or(1))));
+                           -sizes[ranks.size()]);
     }
     std::vector<size_t> order(cases.size());
     std::iota(order.begin(), order.end(), 0);
@@ -83,11 +101,16 @@ Summary summarise(const Comparison& comparison) {
         ++summary.counts[verdict.verdict];
     }
     summary.headline = headlineOf(comparison, summary.counts);
+    const auto impacts = impactsOf(comparison);
+    if (const auto prediction = predictionText(impacts); !prediction.empty()) {
+        summary.headline = "Predicted tokens/s: " + prediction + ". Cases: " + summary.headline;
+    }
     summary.findings = patternFindings(comparison);
+    std::ranges::move(accuracyFindings(comparison), std::back_inserter(summary.findings));
     summary.differences = differencesBetween(comparison.before, comparison.after);
     summary.warnings = warningsOf(comparison, summary);
     summary.groups = groupsOf(comparison);
-    summary.order = orderOf(comparison.cases);
+    summary.order = orderOf(comparison.cases, sizesOf(comparison.cases, impacts));
     return summary;
 }
 

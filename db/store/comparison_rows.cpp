@@ -83,7 +83,10 @@ Comparison readComparison(Connection& db, int64_t id, Store::Samples samples) {
 }
 
 void insertComparison(Connection& db, Comparison& comparison) {
-    stamp(db, comparison.uuid, comparison.createdAt);
+    if (comparison.uuid.empty() ||
+        db.query("SELECT 1 FROM comparisons WHERE uuid = ?", comparison.uuid).next()) {
+        stamp(db, comparison.uuid, comparison.createdAt);
+    }
     comparison.beforeRun = comparison.before.id;
     comparison.afterRun = comparison.after.id;
     db.execute("INSERT INTO comparisons VALUES (NULL,?,?,?,?,?,?,?)", comparison.uuid,

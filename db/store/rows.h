@@ -6,7 +6,7 @@
 
 namespace opscope::rows {
 
-/// Gives a record about to be stored its uuid and time.
+/// Gives a record about to be stored its uuid and time. One from another database keeps its own.
 void stamp(Connection& db, std::string& uuid, std::string& createdAt);
 
 /// All headers, or only the one with `id`.

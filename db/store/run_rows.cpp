@@ -80,7 +80,9 @@ Run readRun(Connection& db, int64_t id, Store::Samples samples) {
 }
 
 void insertRun(Connection& db, Run& run) {
-    stamp(db, run.uuid, run.createdAt);
+    if (run.uuid.empty() || db.query("SELECT 1 FROM runs WHERE uuid = ?", run.uuid).next()) {
+        stamp(db, run.uuid, run.createdAt);
+    }
     db.execute("INSERT INTO runs VALUES (NULL,?,?,?,?,?,?,?)", run.uuid, run.createdAt,
                columnsOf(run));
     run.id = db.lastId();

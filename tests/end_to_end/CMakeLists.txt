@@ -1,2 +1,2 @@
-opscope_tests(end_to_end_tests opscope_store nlohmann_json::nlohmann_json)
+opscope_tests(end_to_end_tests opscope_analysis nlohmann_json::nlohmann_json)
 add_dependencies(end_to_end_tests opscope planted example_add)

@@ -11,10 +11,14 @@ Page* makeScalingPage(Workspace& workspace);
 Page* makeLoopsPage(Workspace& workspace);
 Page* makeSupportPage(Workspace& workspace);
 Page* makeExplorerPage(Workspace& workspace);
+Page* makeModelPage(Workspace& workspace);
+Page* makeHistoryPage(Workspace& workspace);
+Page* makeMachinesPage(Workspace& workspace);
 
 /// In the order of their tabs.
 inline constexpr std::array pageFactories{
-    makeResultsPage, makeScalingPage, makeLoopsPage, makeSupportPage, makeExplorerPage,
+    makeResultsPage,  makeScalingPage, makeLoopsPage,   makeSupportPage,
+    makeExplorerPage, makeModelPage,   makeHistoryPage, makeMachinesPage,
 };
 
 } // namespace opscope

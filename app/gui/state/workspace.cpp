@@ -38,6 +38,11 @@ void Workspace::open(const std::filesystem::path& database, Choice choice) {
     load([database, choice] { return Opened{loadSubject(database, choice)}; });
 }
 
+void Workspace::choose(Choice choice, std::optional<ResultKey> result) {
+    load([database = subject().database, choice] { return Opened{loadSubject(database, choice)}; },
+         std::move(result));
+}
+
 void Workspace::openOrImport(std::vector<std::filesystem::path> files) {
     load([now = m_scope->subject, files = std::move(files)] { return importFiles(*now, files); });
 }
@@ -62,19 +67,22 @@ void Workspace::select(Selection selection) {
     changed();
 }
 
-void Workspace::load(std::function<Opened()> loader) {
-    m_loading.start(
-        [this, loader = std::move(loader), filter = m_filter, version = m_filterVersion] {
-            const Opened opened = loader();
-            const auto scope = std::make_shared<const Scope>(opened.subject, filter);
-            return [this, scope, version, remarks = opened.remarks] {
-                adopt(scope);
-                noticed({Notice::Kind::Information, remarks});
-                if (version != m_filterVersion) {
-                    applyFilter();
-                }
-            };
-        });
+void Workspace::load(std::function<Opened()> loader, std::optional<ResultKey> result) {
+    m_loading.start([this, loader = std::move(loader), result = std::move(result),
+                     filter = m_filter, version = m_filterVersion] {
+        const Opened opened = loader();
+        const auto scope = std::make_shared<const Scope>(opened.subject, filter);
+        return [this, scope, version, result, remarks = opened.remarks] {
+            adopt(scope);
+            if (result) {
+                select({resultToSelect(*scope, result)});
+            }
+            noticed({Notice::Kind::Information, remarks});
+            if (version != m_filterVersion) {
+                applyFilter();
+            }
+        };
+    });
     changed();
 }
 

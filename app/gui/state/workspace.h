@@ -27,7 +27,8 @@ public:
 
     /// On failure, what was shown stays, and a notice says why.
     void open(const std::filesystem::path& database, Choice choice = {});
-    void choose(Choice choice) { open(subject().database, choice); }
+    /// Selects the result, if the choice has it.
+    void choose(Choice choice, std::optional<ResultKey> result = {});
     /// Shows nothing until results are imported into `database`.
     void startEmpty(const std::filesystem::path& database);
     /// Opens one opscope database, or imports result files.
@@ -50,7 +51,7 @@ public:
     std::function<void(std::string_view title)> pageWanted = [](std::string_view) {};
 
 private:
-    void load(std::function<Opened()> loader);
+    void load(std::function<Opened()> loader, std::optional<ResultKey> result = {});
     void applyFilter();
     void adopt(ScopePtr scope);
     void fail(const std::string& message);

@@ -1,0 +1,1 @@
+opscope_tests(recording_tests opscope_model opscope_reference)
