@@ -1,7 +1,9 @@
 #include "collector/timing/visit.h"
 
+#include "collector/timing/clock_watch.h"
 #include "collector/timing/output_check.h"
 #include "collector/timing/pacing.h"
+#include "collector/timing/requests.h"
 #include "db/analysis/paired.h"
 #include "db/analysis/statistics.h"
 
@@ -13,9 +15,8 @@
 namespace opscope {
 namespace {
 
-// Each copy costs a tensor object per visit and, on a device, an upload.
+// Each copy costs a tensor object per visit.
 constexpr int mostSharedCopies = 8191;
-constexpr int mostDeviceCopies = 255;
 
 struct Contender {
     Worker& worker;
@@ -28,6 +29,11 @@ struct Contender {
 
     bool isActive() const { return result.status == Status::Ok; }
 };
+
+const Gpu* gpuOf(const Device& device) {
+    const auto bus = device.facts.find("pci bus");
+    return bus == device.facts.end() ? nullptr : Gpu::at(bus->second);
+}
 
 /// Waits a moment. At a steady beat, the timer interrupt could keep landing on the same side.
 void stagger(std::mt19937_64& random) {
@@ -46,14 +52,35 @@ public:
 
     uint64_t cursor() const { return m_cursor; }
 
+    /// Left to their allocations, one side would win and the other seem to have lost support.
+    bool refuseUnlessItFits() {
+        std::map<const Gpu*, uint64_t> needs;
+        for (const auto& side : m_contenders) {
+            uint64_t& bytes = needs[gpuOf(side.device)];
+            bytes += (side.copies - 1) * weightBytes(m_graph);
+            for (const Tensor& tensor : m_graph.tensors) {
+                bytes += tensor.viewOf < 0 ? tensor.bytes : 0;
+            }
+        }
+        for (const auto& [gpu, bytes] : needs) {
+            if (const auto free = gpu != nullptr ? gpu->freeBytes() : std::nullopt;
+                free && bytes > free) {
+                for (auto& side : m_contenders) {
+                    side.result.status = Status::Unsupported;
+                    side.result.timeUs.reset();
+                    side.result.reason = fmt::format(
+                        "it needs {:.1f} GB of device memory, and {:.1f} GB is free",
+                        static_cast<double>(bytes) / 1e9, static_cast<double>(*free) / 1e9);
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
     void prepare() {
         for (auto& side : m_contenders) {
-            auto placements = m_arena.placements();
-            for (auto& placement : placements) {
-                placement.copyStride = side.device.isCpu ? placement.copyStride : 0;
-            }
-            side.worker.send(PrepareRequest{m_graph.tensors, std::move(placements), side.copies,
-                                            m_plan.isCold, m_plan.modelWeights});
+            side.worker.send(prepareRequest(m_plan, m_arena, m_graph, side.device, side.copies));
         }
         for (auto& side : m_contenders) {
             side.isPrepared = await(side).isOk();
@@ -119,6 +146,10 @@ public:
         }
         // Strict alternation gives every slice the same past: a slice of the other side.
         const auto& last = m_contenders.back();
+        ClockWatch clocks;
+        for (auto& side : m_contenders) {
+            clocks.add(gpuOf(side.device), side.result);
+        }
         do {
             stagger(random);
             for (auto& side : m_contenders) {
@@ -129,11 +160,18 @@ public:
                 if (const auto times = run(side, lengths); !times.empty()) {
                     side.timesUs.push_back(std::max(times.back() / repetitions, shortestUs));
                 }
+                clocks.look();
+            }
+            if (clocks.rejectsTurn()) {
+                for (auto& side : m_contenders) {
+                    side.timesUs.resize(side.isActive() ? side.timesUs.size() - 1 : 0);
+                }
             }
         } while (active->isActive() &&
                  !pacing.isEnough(active->timesUs, &last == &*active || !last.isActive()
                                                        ? std::span<const double>()
                                                        : last.timesUs));
+        clocks.describe();
     }
 
     void inspect() {
@@ -206,17 +244,7 @@ private:
     }
 
     Answer await(Contender& side) const {
-        // A minute, plus what the slowest scalar code would need.
-        const double fitting = 60 + m_graph.flop.value_or(0) / 2e8 + m_graph.bytes / 5e7;
-        auto answer = side.worker.await(m_plan.timeoutSeconds.value_or(fitting));
-        side.result.facts.merge(answer.facts);
-        if (!answer.isOk() && side.isActive()) {
-            side.result.status = answer.timedOut                        ? Status::Timeout
-                                 : answer.status == OPSCOPE_UNSUPPORTED ? Status::Unsupported
-                                                                        : Status::Crashed;
-            side.result.reason = answer.reason;
-        }
-        return answer;
+        return awaitInto(side.worker, m_plan, m_graph, side.result);
     }
 
     const Plan& m_plan;
@@ -241,20 +269,15 @@ void visit(const Plan& plan, Crew& crew, Arena& arena, const Graph& graph,
     std::vector<Contender> contenders;
     for (const size_t side : order) {
         const auto& device = crew.station().devices[side];
-        int copies = sharedRingCopies(plan, crew.station(), graph);
-        if (!device.isCpu) {
-            const bool hasRing = plan.isCold && plan.isTimed;
-            copies = hasRing ? ringCopies(graph, device.cacheBytes, mostDeviceCopies) : 1;
-        }
-        if (copies > 1) {
-            results[side].facts["ring"] = fmt::format(
-                "{} copies, {:.0f} MB", copies, static_cast<double>(copies * copyBytes) / 1e6);
-        }
+        const int copies = ringCopiesOf(plan, crew.station(), device, graph, results[side]);
         contenders.push_back({crew.worker(side), device, results[side], copies});
     }
 
     Visit current(plan, arena, graph, std::move(contenders),
                   copyBytes == 0 ? 0 : (state.ringPosition + copyBytes - 1) / copyBytes);
+    if (current.refuseUnlessItFits()) {
+        return;
+    }
     if (isFirst) {
         arena.poison();
     } else {

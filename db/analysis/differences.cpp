@@ -1,6 +1,8 @@
 #include "db/analysis/differences.h"
 
 #include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
 #include <iterator>
 #include <set>
 #include <sstream>
@@ -55,6 +57,46 @@ std::vector<Difference> differencesBetween(const RunHeader& before, const RunHea
     addDifferences(differences, before.conditions, after.conditions);
     addDifferences(differences, before.build.facts, after.build.facts);
     return differences;
+}
+
+std::string_view kernelsOf(const Result& result) {
+    const auto found = result.facts.find("kernels");
+    return found == result.facts.end() ? std::string_view() : found->second;
+}
+
+std::vector<Difference> kernelChanges(const Comparison& comparison) {
+    constexpr size_t mostEntries = 8;
+    const auto size = [](const CaseVerdict* verdict) {
+        return std::abs(std::log(verdict->ratio.value_or(1)));
+    };
+    using Switch = std::pair<std::string_view, std::string_view>;
+    std::map<Switch, std::vector<const CaseVerdict*>> switches;
+    for (const CaseVerdict& verdict : comparison.cases) {
+        const auto before = kernelsOf(comparison.before.results[verdict.before]);
+        const auto after = kernelsOf(comparison.after.results[verdict.after]);
+        if (!before.empty() && !after.empty() && before != after) {
+            switches[{before, after}].push_back(&verdict);
+        }
+    }
+
+    std::multimap<double, Difference, std::greater<>> ranked;
+    for (const auto& [kernels, verdicts] : switches) {
+        const CaseVerdict* largest = std::ranges::max(verdicts, {}, size);
+        auto name = "kernels of " + comparison.after.results[largest->after].key.caseText;
+        name += verdicts.size() > 1 ? fmt::format(" and {} more", verdicts.size() - 1) : "";
+        ranked.emplace(size(largest),
+                       Difference{name, std::string(kernels.first), std::string(kernels.second)});
+    }
+    std::vector<Difference> changes;
+    for (auto& entry : ranked) {
+        if (changes.size() == mostEntries) {
+            changes.push_back(
+                {fmt::format("{} more changes of kernel", ranked.size() - mostEntries)});
+            break;
+        }
+        changes.push_back(std::move(entry.second));
+    }
+    return changes;
 }
 
 } // namespace opscope

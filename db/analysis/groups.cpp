@@ -1,5 +1,6 @@
 #include "db/analysis/groups.h"
 
+#include "db/analysis/differences.h"
 #include "db/analysis/paired.h"
 #include "db/analysis/statistics.h"
 #include "kernels/cases/case.h"
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace opscope {
 namespace {
@@ -34,6 +36,17 @@ std::vector<std::string> groupNamesOf(const std::string& caseText) {
         }
     } catch (const InputError&) {
         return names; // Imported benchmarks have names of any form.
+    }
+    return names;
+}
+
+/// Without template arguments, so that the instances of one kernel make one group.
+std::set<std::string> kernelGroupsOf(const Result& result) {
+    std::set<std::string> names;
+    for (auto rest = kernelsOf(result); !rest.empty();) {
+        const auto name = rest.substr(0, rest.find("; "));
+        names.insert("kernel " + std::string(name.substr(0, name.find('<'))));
+        rest.remove_prefix(std::min(rest.size(), name.size() + 2));
     }
     return names;
 }
@@ -70,6 +83,7 @@ std::vector<Group> groupsOf(const Comparison& comparison) {
     std::vector<Member> members;
     members.reserve(comparison.cases.size());
     std::map<std::string, Node> backends;
+    std::map<std::string, Node> kernels;
     for (const auto& verdict : comparison.cases) {
         if (!verdict.ratio || *verdict.ratio <= 0) {
             continue;
@@ -84,11 +98,15 @@ std::vector<Group> groupsOf(const Comparison& comparison) {
             node = &node->children[name];
             node->members.push_back(&member);
         }
+        for (const auto& name : kernelGroupsOf(after)) {
+            kernels[after.key.backend].children[name].members.push_back(&member);
+        }
     }
 
     std::vector<std::pair<Group, const Node*>> found;
     for (const auto& [backend, root] : backends) {
         collect(backend, root, found, true);
+        collect(backend, kernels[backend], found, false);
     }
     std::vector<Group> groups;
     for (auto& [group, node] : found) {

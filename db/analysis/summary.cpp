@@ -108,6 +108,7 @@ Summary summarise(const Comparison& comparison) {
     summary.findings = patternFindings(comparison);
     std::ranges::move(accuracyFindings(comparison), std::back_inserter(summary.findings));
     summary.differences = differencesBetween(comparison.before, comparison.after);
+    std::ranges::move(kernelChanges(comparison), std::back_inserter(summary.differences));
     summary.warnings = warningsOf(comparison, summary);
     summary.groups = groupsOf(comparison);
     summary.order = orderOf(comparison.cases, sizesOf(comparison.cases, impacts));

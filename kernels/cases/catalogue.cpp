@@ -46,6 +46,7 @@ std::vector<Key> readKeys(std::string_view text) {
 std::vector<OpForm> readCatalogue() {
     const std::pair<std::string_view, std::span<const OpSpec>> families[] = {
         {"matrix product", matrixOps()},
+        {"matrix product", w4a16Ops()},
         {"attention", attentionOps()},
         {"element-wise", elementOps()},
         {"row-wise", rowOps()},

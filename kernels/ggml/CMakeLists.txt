@@ -1,1 +1,1 @@
-opscope_plugin(ggml opscope_quant fmt::fmt-header-only ${CMAKE_DL_LIBS})
+opscope_plugin(ggml opscope_quant opscope_tracer fmt::fmt-header-only ${CMAKE_DL_LIBS})

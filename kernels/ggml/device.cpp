@@ -4,6 +4,7 @@
 #include "kernels/ggml/log.h"
 #include "kernels/ggml/ops/op_numbers.h"
 #include "kernels/plugin/backend_name.h"
+#include "kernels/trace/tracer.h"
 
 #include <algorithm>
 #include <array>
@@ -49,8 +50,9 @@ void describe(const OpscopeHost& host, const Library& library, const FoundDevice
     }
 }
 
-// ggml does not report cache sizes, but its CUDA backend has loaded the driver, which does.
-uint64_t cudaCacheBytes(const std::string& backend) {
+// ggml does not report cache sizes, but its CUDA backend has loaded the driver, which does. It also
+// gives the address under which the collector can watch the device's clocks.
+uint64_t describeCudaDevice(const OpscopeHost& host, const std::string& backend) {
     constexpr int l2CacheSizeAttribute = 38;
     const auto colon = backend.find(':');
     const Module driver("libcuda.so.1");
@@ -59,6 +61,9 @@ uint64_t cudaCacheBytes(const std::string& backend) {
     driver.call<int>("cuDeviceGet", &device,
                      colon == std::string::npos ? 0 : std::stoi(backend.substr(colon + 1)));
     driver.call<int>("cuDeviceGetAttribute", &bytes, l2CacheSizeAttribute, device);
+    std::array<char, 16> bus{};
+    driver.call<int>("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size()), device);
+    host.describe("pci bus", bus.data());
     return bytes;
 }
 
@@ -119,7 +124,8 @@ Device::Device(const OpscopeHost& host, const OpscopeOpen& request) : m_host(hos
             } else if (device.name == backend) {
                 open(device.registry, device.handle, request.threads);
                 describe(host, *m_library, device, "");
-                m_cacheBytes = kind == "cuda" ? cudaCacheBytes(backend) : 0;
+                m_isCuda = kind == "cuda";
+                m_cacheBytes = m_isCuda ? describeCudaDevice(host, backend) : 0;
                 return;
             }
         }
@@ -176,6 +182,12 @@ void Device::compute(Graph* graph) const {
     if (const int status = m_compute(m_backend, graph); status != 0) {
         throw Refusal(OPSCOPE_FAILED,
                       m_library->call<const char*>("ggml_status_to_string", status));
+    }
+}
+
+void Device::inspect(Graph* graph, int repetitions) const {
+    if (m_isCuda) {
+        traceKernels(m_host, "device time (us)", repetitions, [&] { compute(graph); });
     }
 }
 

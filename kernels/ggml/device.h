@@ -23,6 +23,8 @@ public:
     bool supports(const Tensor* node) const;
     /// Returns once the device is idle.
     void compute(Graph* graph) const;
+    /// Describes the kernels of a graph that holds that many evaluations, where that can be told.
+    void inspect(Graph* graph, int repetitions) const;
 
 private:
     void open(Registry* registry, DeviceHandle* handle, int threads);
@@ -34,6 +36,7 @@ private:
     int (*m_compute)(Backend*, Graph*) = nullptr;
     std::vector<BufferType*> m_weightBufferTypes;
     bool m_isCpu = false;
+    bool m_isCuda = false;
     uint64_t m_cacheBytes = 0;
 };
 

@@ -35,6 +35,8 @@ const OpscopePlugin plugin{
     .readBack =
         [](void* prepared) { return guarded(*theHost, [&] { jobOf(prepared).readBack(); }); },
     .release = [](void* prepared) { delete &jobOf(prepared); },
+    .inspect = [](void* prepared, int32_t,
+                  int32_t) { return guarded(*theHost, [&] { jobOf(prepared).inspect(); }); },
 };
 
 } // namespace

@@ -15,6 +15,7 @@ public:
     /// Builds the one ggml graph that holds all the repetitions.
     void stage(int firstCopy, int repetitions);
     void run() const { m_device.compute(m_graph); }
+    void inspect() const { m_device.inspect(m_graph, m_staged.second); }
     /// Whether some weight is repacked, which binds its ops to this device.
     bool hasSpecialWeights() const { return m_hasSpecialWeights; }
     void readBack() const { m_storage[outputOwner()]->readBack(); }

@@ -10,7 +10,7 @@ namespace opscope::quant {
 template <class... Formats>
 struct FormatList {};
 
-/// A format that is listed here has a type, inputs, a reference and CPU kernels.
+/// A format that is listed here has a type, inputs, a reference and built-in kernels.
 using AllFormats =
     FormatList<Q1Type0, Q2Type0, Q4Type0, Q4Type1, Q5Type0, Q5Type1, Q8Type0, Q2TypeK, Q3TypeK,
                Q4TypeK, Q5TypeK, Q6TypeK, Iq1S, Iq1M, Iq2Xxs, Iq2Xs, Iq2S, Iq3Xxs, Iq3S, Iq4Nl,

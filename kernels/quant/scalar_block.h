@@ -20,7 +20,15 @@ struct ScalarBlock {
 
     OPSCOPE_INLINE float half(int offset) const { return fromHalf(bits(8 * offset, 16)); }
 
-    OPSCOPE_INLINE static float fromHalf(uint32_t half) { return halfToFloat(half); }
+    OPSCOPE_INLINE static float fromHalf(uint32_t half) {
+#ifdef __CUDA_ARCH__
+        float value;
+        asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(half)));
+        return value;
+#else
+        return halfToFloat(half);
+#endif
+    }
     OPSCOPE_INLINE static float fromBits(uint32_t word) { return __builtin_bit_cast(float, word); }
     OPSCOPE_INLINE static float fromInteger(uint32_t word) {
         return static_cast<float>(static_cast<int32_t>(word));

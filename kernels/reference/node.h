@@ -49,7 +49,7 @@ void rmsNorm(const Node& node);
 void softMax(const Node& node);
 void rope(const Node& node);
 void flashAttention(const Node& node);
-/// MUL_MAT and MUL_MAT_ID.
+/// MUL_MAT, MUL_MAT_ID and MUL_MAT_W4A16.
 void multiply(const Node& node);
 
 } // namespace opscope::reference

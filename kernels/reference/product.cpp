@@ -15,6 +15,41 @@ constexpr int64_t kLeastSamples = 4096;
 /// So many results are as good as never all small.
 constexpr int64_t kEnoughResults = 16;
 
+/// The first source; or, for W4A16, what its codes stand for.
+class Weights {
+public:
+    explicit Weights(const Node& node) : ne(node.source(0).ne), m_node(node) {
+        ne[0] = node.source(1).ne[0];
+    }
+
+    void read(RowIndex index, Row& row) const {
+        if (!m_node.has(kScales)) {
+            m_node.source(0).read(index, row);
+            return;
+        }
+        const Row bytes = m_node.source(0).read(index);
+        const Row scales = m_node.source(kScales).read(index);
+        const Row zeros =
+            m_node.has(kZeros) ? m_node.source(kZeros).read(index) : Row(scales.size(), 8);
+        row.resize(ne[0]);
+        const size_t groupValues = row.size() / scales.size();
+        for (size_t group = 0; group < scales.size(); ++group) {
+            for (size_t i = group * groupValues; i < (group + 1) * groupValues; ++i) {
+                const int code = static_cast<int>(bytes[i / 2]) >> i % 2 * 4 & 15;
+                row[i] = (code - zeros[group]) * scales[group];
+            }
+        }
+    }
+
+    Shape ne;
+
+private:
+    static constexpr size_t kScales = 3;
+    static constexpr size_t kZeros = 4;
+
+    const Node& m_node;
+};
+
 /// One matrix of weights and everything that it multiplies.
 struct Batch {
     RowIndex matrix;
@@ -22,7 +57,7 @@ struct Batch {
 };
 
 std::vector<Batch> batchesOf(const Node& node) {
-    const Rows weights = node.source(0);
+    const Weights weights(node);
     const Rows result = node.result();
     std::vector<Batch> batches(weights.ne[2] * weights.ne[3]);
     Row experts;
@@ -59,7 +94,7 @@ std::vector<Row> sumsOf(const Rows& rows, const Batch& batch, size_t count) {
     return sums;
 }
 
-std::vector<Row> timesMatrix(const Rows& weights, RowIndex matrix,
+std::vector<Row> timesMatrix(const Weights& weights, RowIndex matrix,
                              const std::vector<Row>& columns) {
     std::vector<Row> products(columns.size(), Row(weights.ne[1]));
     inParallel(weights.ne[1], weights.ne[0] * std::ssize(columns), [&](int64_t begin, int64_t end) {
@@ -74,14 +109,15 @@ std::vector<Row> timesMatrix(const Rows& weights, RowIndex matrix,
     return products;
 }
 
-/// A few results may all cancel to near zero by chance, which says nothing against a kernel. This is
-/// their sum of squares on average, had every term a random sign.
+/// A few results may all cancel to near zero by chance, which says nothing against a kernel. This
+/// is their sum of squares on average, had every term a random sign.
 double typicalSignal(const Node& node, const std::vector<Batch>& batches) {
-    const Rows weights = node.source(0);
+    const Weights weights(node);
     double signal = 0;
     for (const Batch& batch : batches) {
         for (int64_t i1 = 0; i1 < weights.ne[1]; ++i1) {
-            const Row row = weights.read({i1, batch.matrix.i2, batch.matrix.i3});
+            Row row;
+            weights.read({i1, batch.matrix.i2, batch.matrix.i3}, row);
             for (const RowIndex index : batch.columns) {
                 Row terms = node.source(1).read(index);
                 std::ranges::transform(terms, row, terms.begin(), std::multiplies());
@@ -95,7 +131,7 @@ double typicalSignal(const Node& node, const std::vector<Batch>& batches) {
 class ProductSketch : public Reference {
 public:
     explicit ProductSketch(const Node& node) : m_layout(node.tensor), m_batches(batchesOf(node)) {
-        const Rows weights = node.source(0);
+        const Weights weights(node);
         const int64_t rows = weights.ne[1] * std::ssize(m_batches);
         m_sums =
             std::max({int64_t{2}, kLeastSamples / rows, kAffordableWork / rows / weights.ne[0]});
@@ -129,7 +165,7 @@ private:
 
 void multiply(const Node& node) {
     for (const Batch& batch : batchesOf(node)) {
-        const auto products = timesMatrix(node.source(0), batch.matrix,
+        const auto products = timesMatrix(Weights(node), batch.matrix,
                                           sumsOf(node.source(1), batch, batch.columns.size()));
         for (size_t column = 0; column < products.size(); ++column) {
             node.write(batch.columns[column], products[column]);

@@ -14,12 +14,17 @@ using namespace reference;
 constexpr double kMostMultiplications = 0x1p33;
 
 Evaluate findOp(const Tensor& tensor) {
-    constexpr std::pair<std::string_view, Evaluate> ops[] = {
-        {"MUL_MAT", multiply}, {"MUL_MAT_ID", multiply},
-        {"GET_ROWS", getRows}, {"CPY", copy},
-        {"CONT", copy},        {"DUP", copy},
-        {"RMS_NORM", rmsNorm}, {"SOFT_MAX", softMax},
-        {"ROPE", rope},        {"FLASH_ATTN_EXT", flashAttention}};
+    constexpr std::pair<std::string_view, Evaluate> ops[] = {{"MUL_MAT", multiply},
+                                                             {"MUL_MAT_ID", multiply},
+                                                             {"MUL_MAT_W4A16", multiply},
+                                                             {"GET_ROWS", getRows},
+                                                             {"CPY", copy},
+                                                             {"CONT", copy},
+                                                             {"DUP", copy},
+                                                             {"RMS_NORM", rmsNorm},
+                                                             {"SOFT_MAX", softMax},
+                                                             {"ROPE", rope},
+                                                             {"FLASH_ATTN_EXT", flashAttention}};
     // Which block stands for some values is a quantiser's choice, so no answer is the right one.
     if (typeOf(tensor).isQuantised()) {
         return nullptr;

@@ -5,6 +5,8 @@
 #include "kernels/cases/args.h"
 #include "kernels/cases/builder.h"
 
+#include <cmath>
+
 namespace opscope {
 
 std::span<const OpSpec> attentionOps();
@@ -18,6 +20,7 @@ std::span<const OpSpec> movementOps();
 std::span<const OpSpec> recurrentOps();
 std::span<const OpSpec> rowOps();
 std::span<const OpSpec> trainingOps();
+std::span<const OpSpec> w4a16Ops();
 
 /// Products round their activations to the weights' precision, often 8 bits.
 inline constexpr double kProductNmse = 5e-4;
@@ -44,6 +47,12 @@ Node mulMat(GraphBuilder& graph, Node a, Node b);
 Node mulMatId(GraphBuilder& graph, Node experts, Node b, Node ids);
 /// `used` different experts for each token, as the start of a ranking of all of them.
 Node expertIds(GraphBuilder& graph, int64_t experts, int64_t used, int64_t tokens);
+
+/// Each token picks at random, so only this share of the experts is expected to be read.
+inline double shareOfExpertsRead(int64_t experts, int64_t used, int64_t tokens) {
+    const double missedByOne = 1 - static_cast<double>(used) / static_cast<double>(experts);
+    return 1 - std::pow(missedByOne, static_cast<double>(tokens));
+}
 
 Node getRows(GraphBuilder& graph, Node table, Node rows);
 Node setRows(GraphBuilder& graph, Node target, Node rows, Node indices);

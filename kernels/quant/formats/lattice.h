@@ -8,10 +8,10 @@
 namespace opscope::quant {
 
 // Ranks 0 to 7 give the positive levels, and bit 3 negates them.
-inline constexpr ByteTable iq2Codes = codesOf(43, {8, 25, 43, 0, 0, 0, 0, 0, -8, -25, -43});
-inline constexpr ByteTable iq3XxsCodes =
+OPSCOPE_TABLE ByteTable iq2Codes = codesOf(43, {8, 25, 43, 0, 0, 0, 0, 0, -8, -25, -43});
+OPSCOPE_TABLE ByteTable iq3XxsCodes =
     codesOf(62, {4, 12, 20, 28, 36, 44, 52, 62, -4, -12, -20, -28, -36, -44, -52, -62});
-inline constexpr ByteTable iq3SCodes =
+OPSCOPE_TABLE ByteTable iq3SCodes =
     codesOf(15, {1, 3, 5, 7, 9, 11, 13, 15, -1, -3, -5, -7, -9, -11, -13, -15});
 
 OPSCOPE_INLINE auto signedCodes(auto block, const ByteTable& levels, auto ranks, auto signs,
@@ -48,9 +48,10 @@ struct Iq1S : Format {
     static constexpr int ggufNumber = 19, values = 256, bytes = 50;
     static constexpr int headBytes = 2, zero = 9, maxCode = 18;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq1Codebook; }
     OPSCOPE_INLINE static auto entry(auto block, int octet) {
         const auto high = block.bits(8 * 34 + 16 * (octet / 4) + 3 * (octet % 4), 3);
-        return block.gather(iq1Codebook.data(), packed(block, 2, 8, octet) | high << 8);
+        return block.gather(codebook().data(), packed(block, 2, 8, octet) | high << 8);
     }
     OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
         return iq1Codes(entry, packed(block, 34, 1, quad / 8 * 16 + 15), quad);
@@ -67,8 +68,9 @@ struct Iq1M : Format {
     static constexpr int ggufNumber = 29, values = 256, bytes = 56;
     static constexpr int groupValues = 16, zero = 9, maxCode = 18;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq1Codebook; }
     OPSCOPE_INLINE static auto entry(auto block, int octet) {
-        return block.gather(iq1Codebook.data(),
+        return block.gather(codebook().data(),
                             packed(block, 0, 8, octet) | block.bits(8 * 32 + 4 * octet, 3) << 8);
     }
     OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
@@ -99,8 +101,9 @@ struct Iq2Xxs : Format {
     static constexpr int ggufNumber = 16, values = 256, bytes = 66;
     static constexpr int headBytes = 2, zero = 43, maxCode = 86;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq2XxsCodebook; }
     OPSCOPE_INLINE static auto entry(auto block, int octet) {
-        return block.gather(iq2XxsCodebook.data(), packed(block, 2 + octet / 4 * 8, 8, octet % 4));
+        return block.gather(codebook().data(), packed(block, 2 + octet / 4 * 8, 8, octet % 4));
     }
     OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
         const auto signs = groupSigns(block, block.word(6 + quad / 8 * 8));
@@ -117,8 +120,9 @@ struct Iq2Xs : Format {
     static constexpr int ggufNumber = 17, values = 256, bytes = 74;
     static constexpr int headBytes = 2, groupValues = 16, zero = 43, maxCode = 86;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq2XsCodebook; }
     OPSCOPE_INLINE static auto entry(auto block, int octet) {
-        return block.gather(iq2XsCodebook.data(), block.bits(16 + 16 * octet, 9));
+        return block.gather(codebook().data(), block.bits(16 + 16 * octet, 9));
     }
     OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
         const auto signs = withParity(block, block.word(2 + quad / 4 * 4) >> 9 & 0x007f007fU);
@@ -136,8 +140,9 @@ struct Iq2S : Format {
     static constexpr int ggufNumber = 22, values = 256, bytes = 82;
     static constexpr int headBytes = 2, groupValues = 16, zero = 43, maxCode = 86;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq2SCodebook; }
     OPSCOPE_INLINE static auto entry(auto block, int octet) {
-        return block.gather(iq2SCodebook.data(),
+        return block.gather(codebook().data(),
                             packed(block, 2, 8, octet) | packed(block, 66, 2, octet) << 8);
     }
     OPSCOPE_INLINE static auto codes(auto block, int quad, auto entry) {
@@ -155,8 +160,9 @@ struct Iq3Xxs : Format {
     static constexpr int ggufNumber = 18, values = 256, bytes = 98;
     static constexpr int headBytes = 2, zero = 62, maxCode = 124;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq3XxsCodebook; }
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
-        const auto ranks = block.gather(iq3XxsCodebook.data(), packed(block, 2, 8, quad));
+        const auto ranks = block.gather(codebook().data(), packed(block, 2, 8, quad));
         return signedCodes(block, iq3XxsCodes, ranks,
                            groupSigns(block, block.word(66 + quad / 8 * 4)), quad % 8 * 4);
     }
@@ -171,9 +177,10 @@ struct Iq3S : Format {
     static constexpr int ggufNumber = 21, values = 256, bytes = 110;
     static constexpr int headBytes = 2, zero = 15, maxCode = 30;
 
+    OPSCOPE_INLINE static const auto& codebook() { return iq3SCodebook; }
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         const auto index = packed(block, 2, 8, quad) | packed(block, 66, 1, quad) << 8;
-        return signedCodes(block, iq3SCodes, block.gather(iq3SCodebook.data(), index),
+        return signedCodes(block, iq3SCodes, block.gather(codebook().data(), index),
                            block.word(74 + quad / 8 * 4), quad % 8 * 4);
     }
     OPSCOPE_INLINE static auto scale(auto block, int group) {

@@ -6,10 +6,10 @@
 
 namespace opscope::quant {
 
-inline constexpr ByteTable iq4Codes =
+OPSCOPE_TABLE ByteTable iq4Codes =
     codesOf(127, {-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113});
 /// Twice the values of the 4-bit float E2M1.
-inline constexpr ByteTable e2m1Codes =
+OPSCOPE_TABLE ByteTable e2m1Codes =
     codesOf(12, {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12});
 
 struct Iq4Nl : Format {
@@ -47,9 +47,8 @@ struct Mxfp4 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.lookUp(e2m1Codes, stripedQuad(block, {1, 4, 16}, quad));
     }
-    OPSCOPE_INLINE static auto scale(auto block,
-                                     int /*group*/) { // Two to the power of (exponent - 128), which
-                                                      // is subnormal for the first two.
+    OPSCOPE_INLINE static auto scale(auto block, int /*group*/) {
+        // Two to the power of (exponent - 128), which is subnormal for the first two.
         const auto exponent = packed(block, 0, 8, 0);
         return block.fromBits(exponent < 2U ? (exponent + 1U) << 21 : (exponent - 1U) << 23);
     }
@@ -66,9 +65,8 @@ struct Nvfp4 : Format {
     OPSCOPE_INLINE static auto codes(auto block, int quad) {
         return block.lookUp(e2m1Codes, stripedQuad(block, {4, 4, 8}, quad));
     }
-    OPSCOPE_INLINE static auto scale(auto block,
-                                     int group) { // An unsigned E4M3 is a binary16 with its bits
-                                                  // moved up and another bias. 127 means zero.
+    OPSCOPE_INLINE static auto scale(auto block, int group) {
+        // An unsigned E4M3 is a binary16 with its bits moved up and another bias. 127 means zero.
         const auto byte = packed(block, 0, 8, group);
         return block.fromHalf(byte == 127U ? byte ^ 127U : (byte & 127U) << 7) * 128.0F;
     }

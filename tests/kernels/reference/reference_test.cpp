@@ -1,4 +1,5 @@
 #include "kernels/cases/case.h"
+#include "kernels/quant/half.h"
 #include "kernels/quant/types.h"
 #include "kernels/reference/inputs.h"
 #include "kernels/reference/reference.h"
@@ -175,6 +176,39 @@ TEST(Nmse, AcceptsOnlyTheSameInfinities) {
     EXPECT_EQ(nmse({1, 2}, {INFINITY, 2}), INFINITY);
     EXPECT_EQ(nmse({0, 0}, {0, 1}), INFINITY);
     EXPECT_EQ(nmse({1, 2}, {NAN, 2}), INFINITY);
+}
+
+TEST(Reference, W4a16TakesEachGroupsScaleAndZeroPoint) {
+    const auto bfloat = [](float value) { return static_cast<uint16_t>(floatToBfloat(value)); };
+    for (const bool hasZeros : {false, true}) {
+        const Graph graph =
+            graphOf(std::string("MUL_MAT_W4A16(type=bf16,m=8,n=1,k=128,group=64,zp=") +
+                    (hasZeros ? "1)" : "0)"));
+        // In every row, even values have the code 1 and odd ones 15.
+        const Bytes codes(8 * 64, std::byte{0xf1});
+        std::vector<uint16_t> scales;
+        std::vector<uint8_t> zeros;
+        for (uint8_t row = 0; row < 8; ++row) {
+            scales.insert(scales.end(), {bfloat(0.5F), bfloat(4)});
+            zeros.insert(zeros.end(), {row, 3});
+        }
+        std::vector<uint16_t> x(128);
+        x[0] = bfloat(2);
+        x[65] = bfloat(1);
+        std::vector<const std::byte*> data{codes.data(), std::as_bytes(std::span(scales)).data()};
+        if (hasZeros) {
+            data.push_back(std::as_bytes(std::span(zeros)).data());
+        }
+        data.insert(data.end(), {std::as_bytes(std::span(x)).data(), nullptr});
+        std::vector<uint16_t> expected(8);
+        for (int row = 0; row < 8; ++row) {
+            expected[row] = bfloat(hasZeros ? (1 - row) + (15 - 3) * 4 : (1 - 8) + (15 - 8) * 4);
+        }
+        const auto reference = Reference::compute(graph, data);
+        EXPECT_EQ(reference->nmse(std::as_bytes(std::span(expected)).data()), 0);
+        expected.back() = 0;
+        EXPECT_GT(reference->nmse(std::as_bytes(std::span(expected)).data()), 0.01);
+    }
 }
 
 } // namespace

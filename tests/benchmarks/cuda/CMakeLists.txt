@@ -1,0 +1,5 @@
+if(OPSCOPE_CUDA)
+  add_executable(cuda_benchmark cuda_benchmark.cpp)
+  set_target_properties(cuda_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  target_link_libraries(cuda_benchmark PRIVATE opscope_cuda_runner fmt::fmt-header-only)
+endif()

@@ -1,0 +1,1 @@
+opscope_tests(cuda_host_tests opscope_cuda_headers opscope_launches)
