@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace opscope::reference {
 namespace {
@@ -107,7 +108,11 @@ void ErrorSum::add(std::span<const double> expected, std::span<const double> act
     double error = 0;
     double signal = 0;
     for (size_t i = 0; i < expected.size(); ++i) {
-        if (!std::isinf(expected[i]) || actual[i] != expected[i]) {
+        // ggml's CUDA backend masks with the largest float in place of infinity.
+        constexpr double largest = std::numeric_limits<float>::max();
+        const bool areEquallyInfinite = (expected[i] >= largest && actual[i] >= largest) ||
+                                        (expected[i] <= -largest && actual[i] <= -largest);
+        if (!areEquallyInfinite) {
             error += (actual[i] - expected[i]) * (actual[i] - expected[i]);
             signal += expected[i] * expected[i];
         }

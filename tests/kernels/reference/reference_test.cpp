@@ -172,6 +172,8 @@ TEST(Nmse, AcceptsOnlyTheSameInfinities) {
     EXPECT_DOUBLE_EQ(nmse({3, 4}, {3, 5}), 1.0 / 25);
     EXPECT_EQ(nmse({0, 0}, {0, 0}), 0);
     EXPECT_EQ(nmse({-INFINITY, 2}, {-INFINITY, 3}), 0.25);
+    EXPECT_EQ(nmse({-INFINITY, 2}, {std::numeric_limits<float>::lowest(), 3}), 0.25);
+    EXPECT_EQ(nmse({-INFINITY, 2}, {-1e38F, 2}), INFINITY);
     EXPECT_EQ(nmse({-INFINITY, 2}, {INFINITY, 2}), INFINITY);
     EXPECT_EQ(nmse({1, 2}, {INFINITY, 2}), INFINITY);
     EXPECT_EQ(nmse({0, 0}, {0, 1}), INFINITY);
