@@ -3,6 +3,8 @@
 #include "kernels/vulkan/plugin/ops/ops.h"
 #include "kernels/vulkan/plugin/prepared_job.h"
 
+#include <unistd.h>
+
 namespace opscope::vulkan {
 namespace {
 
@@ -78,6 +80,9 @@ OpscopeStatus open(const OpscopeHost* host, const OpscopeOpen* request, OpscopeD
                 requireSupport(adapter.problem.empty(),
                                adapter.properties.deviceName + (": " + adapter.problem));
                 describe(*host, adapter, "");
+                if (adapter.isSoftware()) {
+                    device->cacheBytes = std::max(0L, sysconf(_SC_LEVEL3_CACHE_SIZE));
+                }
                 // The interface has no close, and a driver may be gone before static objects are.
                 device->handle = new Opened{*host, Device(adapter)};
                 return;

@@ -33,11 +33,19 @@ struct Tensor {
 
 #define FIELD(slot, number, name) layout(constant_id = 32 + 10 * slot + number) const uint name = 1
 #define TENSOR(slot, t)                                                                            \
-    FIELD(slot, 0, t##Type); FIELD(slot, 1, t##Alignment);                                         \
-    FIELD(slot, 2, t##Ne0); FIELD(slot, 3, t##Ne1); FIELD(slot, 4, t##Ne2); FIELD(slot, 5, t##Ne3); \
-    FIELD(slot, 6, t##Nb0); FIELD(slot, 7, t##Nb1); FIELD(slot, 8, t##Nb2); FIELD(slot, 9, t##Nb3); \
-    Tensor t = Tensor(addresses[slot], t##Type, t##Alignment,                                      \
-                      uvec4(t##Ne0, t##Ne1, t##Ne2, t##Ne3), uvec4(t##Nb0, t##Nb1, t##Nb2, t##Nb3))
+    FIELD(slot, 0, t##Type);                                                                       \
+    FIELD(slot, 1, t##Alignment);                                                                  \
+    FIELD(slot, 2, t##Ne0);                                                                        \
+    FIELD(slot, 3, t##Ne1);                                                                        \
+    FIELD(slot, 4, t##Ne2);                                                                        \
+    FIELD(slot, 5, t##Ne3);                                                                        \
+    FIELD(slot, 6, t##Nb0);                                                                        \
+    FIELD(slot, 7, t##Nb1);                                                                        \
+    FIELD(slot, 8, t##Nb2);                                                                        \
+    FIELD(slot, 9, t##Nb3);                                                                        \
+    Tensor t =                                                                                     \
+        Tensor(addresses[slot], t##Type, t##Alignment, uvec4(t##Ne0, t##Ne1, t##Ne2, t##Ne3),      \
+               uvec4(t##Nb0, t##Nb1, t##Nb2, t##Nb3))
 
 #define MEMORY(name, type, bytes)                                                                  \
     layout(buffer_reference, buffer_reference_align = bytes) buffer name { type at[]; }
@@ -56,8 +64,9 @@ uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
 uint thread = gl_SubgroupID * SUBGROUP + gl_SubgroupInvocationID;
 
 // The sum of the products of four signed with four unsigned bytes.
-spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = 4452)
-int mixedDot(uint signedBytes, uint unsignedBytes, spirv_literal int format);
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [ 6018, 6019 ],
+                  id = 4452) int mixedDot(uint signedBytes, uint unsignedBytes,
+                                          spirv_literal int format);
 #define DOT_BYTES(signedBytes, unsignedBytes) mixedDot(signedBytes, unsignedBytes, 0)
 
 uint rowsOf(Tensor t) { return t.ne.y * t.ne.z * t.ne.w; }
@@ -113,7 +122,8 @@ uvec2 toHalves(vec4 values) { return uvec2(packHalf2x16(values.xy), packHalf2x16
 // Four values from a multiple of four within the row. Those past its end are `fill`.
 vec4 load4(Tensor t, uint64_t row, uint i, float fill) {
     if (isWide(t, 4)) {
-        return t.type == F32 ? uintBitsToFloat(Quads(row).at[i / 4]) : fromShorts(t, Pairs(row).at[i / 4]);
+        return t.type == F32 ? uintBitsToFloat(Quads(row).at[i / 4])
+                             : fromShorts(t, Pairs(row).at[i / 4]);
     }
     vec4 values = vec4(fill);
     [[unroll]] for (uint j = 0; j < 4; ++j) {

@@ -29,7 +29,8 @@ shared uint tables[TABLE_WORDS + 1];
 // A barrier must follow.
 void loadTables() {
     [[unroll]] for (uint first = 0; first < TABLE_WORDS; first += THREADS) {
-        if (first + thread < TABLE_WORDS) tables[first + thread] = Words(addresses[1]).at[first + thread];
+        if (first + thread < TABLE_WORDS)
+            tables[first + thread] = Words(addresses[1]).at[first + thread];
     }
 }
 
@@ -42,7 +43,8 @@ uint lookUp(uint table, uint quad) {
 uint64_t unitAt(uint64_t matrix, uint row, uint unit) {
     if (PACKED_ROWS == 0) return matrix + uint64_t(row) * weights.nb.y + unit * UNIT_BYTES - SKEW;
     uint rows = max(PACKED_ROWS, 1);
-    return matrix + uint64_t(row / rows * ROW_UNITS + unit) * (4 * UNIT_WORDS * rows) + row % rows * 4;
+    return matrix + uint64_t(row / rows * ROW_UNITS + unit) * (4 * UNIT_WORDS * rows) +
+           row % rows * 4;
 }
 
 // May read a little beyond the tensor, for which every buffer has room.
@@ -60,5 +62,6 @@ void listChunk(uint chunk, out ChunkWords words);
 
 void fetchChunk(uint64_t unit, uint chunk, out ChunkWords words) {
     listChunk(chunk, words);
-    [[unroll]] for (uint i = 0; i < CHUNK_WORDS; ++i) words[i] = unitWord(unit, words[i]);
+    [[unroll]] for (uint i = 0; i < CHUNK_WORDS; ++i)
+        words[i] = unitWord(unit, words[i]);
 }

@@ -20,7 +20,8 @@ void main() {
         if (unit < units) {
             ChunkWords words;
             Chunk decoded;
-            fetchChunk(unitAt(sourceRowAt(weights, unit / ROW_UNITS), 0, unit % ROW_UNITS), chunk, words);
+            fetchChunk(unitAt(sourceRowAt(weights, unit / ROW_UNITS), 0, unit % ROW_UNITS), chunk,
+                       words);
             decodeChunk(words, chunk, decoded);
             chunks[thread] = decoded;
         }

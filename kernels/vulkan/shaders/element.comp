@@ -17,7 +17,8 @@ vec4 sigmoid(vec4 x) { return 1 / (1 + exp(min(-x, 80))); }
 // The normal distribution function, by formula 7.1.26 of Abramowitz and Stegun.
 vec4 normalBelow(vec4 x) {
     vec4 t = 1 / (1 + abs(x) * (0.3275911 / sqrt(2.0)));
-    vec4 series = 0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)));
+    vec4 series =
+        0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429)));
     vec4 tail = 0.5 * t * exp(-0.5 * x * x) * series;
     return mix(1 - tail, tail, lessThan(x, vec4(0)));
 }
@@ -56,7 +57,8 @@ void main() {
         if (right.ne.x % 4 == 0) {
             y = load4(right, row, i % right.ne.x, 1);
         } else {
-            [[unroll]] for (uint j = 0; j < 4; ++j) y[j] = load(right, row, (i + j) % right.ne.x);
+            [[unroll]] for (uint j = 0; j < 4; ++j)
+                y[j] = load(right, row, (i + j) % right.ne.x);
         }
     }
     store4(result, rowAt(result, place), i, apply(load4(left, rowAt(left, place), i, 0), y));

@@ -17,7 +17,9 @@ void main() {
         x = load8(inputs, row, first);
     } else if (first < inputs.ne.x) {
         [[unroll]] for (uint i = 0; i < 8; ++i) {
-            x[i / 4][i % 4] = load(inputs, row, first / 32 * 32 + valueIndex(max(INTERLEAVE, 1), (first % 32 + i) / 4, i % 4));
+            x[i / 4][i % 4] =
+                load(inputs, row,
+                     first / 32 * 32 + valueIndex(max(INTERLEAVE, 1), (first % 32 + i) / 4, i % 4));
         }
     }
     // Codes become halves two at a time: the even bytes of a word, and then the odd ones.

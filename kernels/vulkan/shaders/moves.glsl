@@ -21,6 +21,7 @@ void put4(uint first, vec4 values) {
     }
     [[unroll]] for (uint j = 0; j < 4; ++j) {
         uint i = first + j;
-        if (i < valueCount) store(result, rowAt(result, rowPlace(result, i / width)), i % width, values[j]);
+        if (i < valueCount)
+            store(result, rowAt(result, rowPlace(result, i / width)), i % width, values[j]);
     }
 }

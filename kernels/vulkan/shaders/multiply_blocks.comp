@@ -14,24 +14,37 @@ OPTION(5, uint, FUSED);
 const uint ROW_QUADS = ROW_CHUNKS * CHUNK_QUADS;
 shared uvec4 activations[FUSED != 0 ? COLUMNS * ROW_QUADS : 1];
 
-void quantiseActivations() {
-    const uint items = 4 * COLUMNS * ROW_CHUNKS;
-    [[unroll]] for (uint first = 0; first < items; first += THREADS) {
-        uint chunk = min(first + thread, items - 1) / 4;
-        uvec4 quad = quantiseChunk(inputs, inputAt(firstColumn + chunk / ROW_CHUNKS), chunk % ROW_CHUNKS, INTERLEAVE);
-        if (hasQuantisedQuad && first + thread < items) activations[chunk * CHUNK_QUADS + quantisedQuad] = quad;
+// The invocations go over the quarters of all chunks in passes.
+const uint QUARTERS = 4 * COLUMNS * ROW_CHUNKS;
+const uint PASSES = FUSED != 0 ? DIVIDE_UP(QUARTERS, THREADS) : 0;
+const uint EARLY_PASSES = PASSES < 2 ? PASSES : 2;
+
+mat2x4 loadPass(uint pass) {
+    uint chunk = min(pass * THREADS + thread, QUARTERS - 1) / 4;
+    uint64_t row = inputAt(firstColumn + chunk / ROW_CHUNKS);
+    return loadQuarter(inputs, row, chunk % ROW_CHUNKS, INTERLEAVE);
+}
+
+void quantisePass(uint pass, mat2x4 x) {
+    uvec4 quad = quantiseQuarter(x);
+    uint item = pass * THREADS + thread;
+    if (hasQuantisedQuad && item < QUARTERS) {
+        activations[item / 4 * CHUNK_QUADS + quantisedQuad] = quad;
     }
 }
 
 uvec4 activationQuad(uint column, uint quad) {
     if (FUSED != 0) return activations[column * ROW_QUADS + quad];
-    return Quads(addresses[5] + uint64_t(inputRowOf(firstColumn + column)) * (16 * ROW_QUADS)).at[quad];
+    return Quads(addresses[5] + uint64_t(inputRowOf(firstColumn + column)) * (16 * ROW_QUADS))
+        .at[quad];
 }
 
 UnitWords fetchUnit(uint64_t matrix, uint unit) {
-    uint64_t at = unitAt(matrix, min(firstRow + ownRow, weights.ne.y - 1), min(unit, ROW_UNITS - 1));
+    uint64_t at =
+        unitAt(matrix, min(firstRow + ownRow, weights.ne.y - 1), min(unit, ROW_UNITS - 1));
     UnitWords words;
-    [[unroll]] for (uint i = 0; i < UNIT_WORDS; ++i) words[i] = unitWord(at, i);
+    [[unroll]] for (uint i = 0; i < UNIT_WORDS; ++i)
+        words[i] = unitWord(at, i);
     return words;
 }
 
@@ -39,7 +52,8 @@ float productOf(Chunk w, uint column, uint chunkOfRow) {
     ivec2 dots = ivec2(0);
     [[unroll]] for (uint side = 0; side < 2; ++side) {
         uvec4 codes = activationQuad(column, chunkOfRow * CHUNK_QUADS + side);
-        [[unroll]] for (uint i = 0; i < 4; ++i) dots[side % CHUNK_GROUPS] += DOT_BYTES(codes[i], w.codes[4 * side + i]);
+        [[unroll]] for (uint i = 0; i < 4; ++i)
+            dots[side % CHUNK_GROUPS] += DOT_BYTES(codes[i], w.codes[4 * side + i]);
     }
     vec4 factors = uintBitsToFloat(activationQuad(column, chunkOfRow * CHUNK_QUADS + 2));
     float product = 0;
@@ -56,10 +70,18 @@ float productOf(Chunk w, uint column, uint chunkOfRow) {
 void main() {
     if (group >= GROUPS) return;
     uint64_t matrix = matrixOf(firstColumn);
-    // The first weights are on their way while the rest is set up.
-    UnitWords unitWords = fetchUnit(matrix, slice);
+    // Loads come back in order. Those that the barrier waits for go first, and the first weights
+    // are on their way while the activations are quantised.
+    mat2x4 early[2];
+    [[unroll]] for (uint pass = 0; pass < EARLY_PASSES; ++pass)
+        early[pass] = loadPass(pass);
     loadTables();
-    if (FUSED != 0) quantiseActivations();
+    UnitWords unitWords = fetchUnit(matrix, slice);
+    [[unroll]] for (uint pass = 0; pass < EARLY_PASSES; ++pass)
+        quantisePass(pass, early[pass]);
+    [[unroll]] for (uint pass = EARLY_PASSES; pass < PASSES; ++pass) {
+        quantisePass(pass, loadPass(pass));
+    }
     if (FUSED != 0 || TABLE_WORDS != 0) barrier();
     clearSums();
     [[dont_unroll]] for (uint unit = slice; unit < ROW_UNITS; unit += SLICES) {
@@ -70,7 +92,8 @@ void main() {
             Chunk decoded;
             pickChunk(unitWords, chunk, words);
             decodeChunk(words, chunk, decoded);
-            [[unroll]] for (uint column = 0; column < COLUMNS; ++column) sums[column] += productOf(decoded, column, chunkOfRow);
+            [[unroll]] for (uint column = 0; column < COLUMNS; ++column)
+                sums[column] += productOf(decoded, column, chunkOfRow);
         }
         if (unit + SLICES >= ROW_UNITS) break;
         unitWords = fetchUnit(matrix, unit + SLICES);

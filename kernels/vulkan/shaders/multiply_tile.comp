@@ -61,11 +61,15 @@ uvec4 fetchedColumns[COLUMN_SLOTS];
 
 void fetch(uint at) {
     fetchWeights(at);
-    FOR_ITEMS(8 * COLUMNS) fetchedColumns[slot] = Quads(addresses[6]).at[columnStarts[slot] + 8 * at];
+    FOR_ITEMS(8 * COLUMNS) {
+        fetchedColumns[slot] = Quads(addresses[6]).at[columnStarts[slot] + 8 * at];
+    }
 }
 
 void multiplyTile() {
-    FOR_ITEMS(8 * COLUMNS) columnStarts[slot] = inputRowOf(columnOf(ITEM / 8)) * (8 * STEPS) + ITEM % 8;
+    FOR_ITEMS(8 * COLUMNS) {
+        columnStarts[slot] = inputRowOf(columnOf(ITEM / 8)) * (8 * STEPS) + ITEM % 8;
+    }
     uint first = STEPS * split / SPLITS;
     uint end = STEPS * (split + 1) / SPLITS;
     clearSums();

@@ -22,11 +22,14 @@ void main() {
     Left left = Left(seed + 0.37);
     Right right = Right(seed - 0.61);
     Sums sums[CHAINS];
-    [[unroll]] for (uint i = 0; i < CHAINS; ++i) sums[i] = Sums(float(i));
+    [[unroll]] for (uint i = 0; i < CHAINS; ++i)
+        sums[i] = Sums(float(i));
     for (uint at = 0; at < STEPS; ++at) {
-        [[unroll]] for (uint i = 0; i < CHAINS; ++i) sums[i] = multiplyAdd(left, right, sums[i]);
+        [[unroll]] for (uint i = 0; i < CHAINS; ++i)
+            sums[i] = multiplyAdd(left, right, sums[i]);
     }
-    [[unroll]] for (uint i = 1; i < CHAINS; ++i) sums[0] += sums[i];
+    [[unroll]] for (uint i = 1; i < CHAINS; ++i)
+        sums[0] += sums[i];
     storeMatrix(sums[0], sink, 0, 16, BY_ROWS);
     barrier();
     keep(floatBitsToUint(sink[thread % 256]));
@@ -38,7 +41,8 @@ void main() {
     if (group >= GROUPS) return;
     uint seed = PROBE == READ ? 0 : Words(memory.address).at[thread] + thread;
     uint values[CHAINS];
-    [[unroll]] for (uint i = 0; i < CHAINS; ++i) values[i] = 0x3f800000u + seed + i;
+    [[unroll]] for (uint i = 0; i < CHAINS; ++i)
+        values[i] = 0x3f800000u + seed + i;
     float factor = uintBitsToFloat(0x3f000000u + seed);
     for (uint at = 0; at < STEPS; ++at) {
         [[unroll]] for (uint i = 0; i < CHAINS; ++i) {
@@ -53,7 +57,8 @@ void main() {
             }
         }
     }
-    [[unroll]] for (uint i = 1; i < CHAINS; ++i) values[0] += values[i];
+    [[unroll]] for (uint i = 1; i < CHAINS; ++i)
+        values[0] += values[i];
     keep(values[0]);
 }
 

@@ -11,6 +11,6 @@ void main() {
     uint chunk = (group * THREADS + thread) / 4;
     if (group >= GROUPS || chunk >= rowChunks * rowsOf(inputs)) return;
     uint64_t row = rowAt(inputs, rowPlace(inputs, chunk / rowChunks));
-    uvec4 quad = quantiseChunk(inputs, row, chunk % rowChunks, INTERLEAVE);
+    uvec4 quad = quantiseQuarter(loadQuarter(inputs, row, chunk % rowChunks, INTERLEAVE));
     if (hasQuantisedQuad) Quads(addresses[1]).at[chunk * CHUNK_QUADS + quantisedQuad] = quad;
 }

@@ -3,17 +3,21 @@
 
 const uint CHUNK_QUADS = 3;
 
-// Four neighbouring invocations call this for the same chunk. All but the last get one of its quads.
-uvec4 quantiseChunk(Tensor t, uint64_t row, uint chunk, uint interleave) {
-    uint quarter = thread % 4;
+// Four neighbouring invocations share a chunk.
+uint quarter = thread % 4;
+
+mat2x4 loadQuarter(Tensor t, uint64_t row, uint chunk, uint interleave) {
+    if (interleave == 1) return load8(t, row, 32 * chunk + 8 * quarter);
     mat2x4 x;
-    if (interleave == 1) {
-        x = load8(t, row, 32 * chunk + 8 * quarter);
-    } else {
-        [[unroll]] for (uint i = 0; i < 8; ++i) {
-            x[i / 4][i % 4] = load(t, row, 32 * chunk + valueIndex(interleave, 2 * quarter + i / 4, i % 4));
-        }
+    [[unroll]] for (uint i = 0; i < 8; ++i) {
+        uint value = valueIndex(interleave, 2 * quarter + i / 4, i % 4);
+        x[i / 4][i % 4] = load(t, row, 32 * chunk + value);
     }
+    return x;
+}
+
+// All of the four but the last get one of the chunk's quads.
+uvec4 quantiseQuarter(mat2x4 x) {
     vec4 tops = max(abs(x[0]), abs(x[1]));
     float top = max(max(tops.x, tops.y), max(tops.z, tops.w));
     top = max(top, subgroupShuffleXor(top, 1));
@@ -30,9 +34,10 @@ uvec4 quantiseChunk(Tensor t, uint64_t row, uint chunk, uint interleave) {
     float scale = top * (1.0 / 127);
     vec2 halves = scale * vec2(sum, subgroupShuffleXor(sum, 2));
     uvec2 nextCodes = subgroupShuffleXor(codes, 1);
-    return quarter == 1 ? floatBitsToUint(vec4(scale, halves, halves.x + halves.y)) : uvec4(codes, nextCodes);
+    return quarter == 1 ? floatBitsToUint(vec4(scale, halves, halves.x + halves.y))
+                        : uvec4(codes, nextCodes);
 }
 
 // Which quad of its chunk this invocation got.
-uint quantisedQuad = thread % 4 == 1 ? 2 : thread % 4 / 2;
-bool hasQuantisedQuad = thread % 4 < 3;
+uint quantisedQuad = quarter == 1 ? 2 : quarter / 2;
+bool hasQuantisedQuad = quarter < 3;

@@ -17,6 +17,7 @@ float groupMax(float value) {
     value = subgroupMax(value);
     if (gl_SubgroupInvocationID == 0) subgroupTops[gl_SubgroupID] = value;
     barrier();
-    for (uint i = gl_SubgroupInvocationID; i < SUBGROUPS; i += SUBGROUP) value = max(value, subgroupTops[i]);
+    for (uint i = gl_SubgroupInvocationID; i < SUBGROUPS; i += SUBGROUP)
+        value = max(value, subgroupTops[i]);
     return subgroupMax(value);
 }

@@ -36,7 +36,8 @@ void main() {
     // Vulkan vouches for sin and cos only within half a turn.
     float angle = (turns - round(turns)) * 6.283185307;
     vec2 turn = vec2(cos(angle), sin(angle)) * MAGNITUDE;
-    uvec2 at = FIRST + (NEIGHBOURS != 0 ? uvec2(2 * pair, 2 * pair + 1) : uvec2(pair, pairs + pair));
+    uvec2 at =
+        FIRST + (NEIGHBOURS != 0 ? uvec2(2 * pair, 2 * pair + 1) : uvec2(pair, pairs + pair));
     vec2 x = vec2(load(source, from, at.x), load(source, from, at.y));
     store(result, to, at.x, x.x * turn.x - x.y * turn.y);
     store(result, to, at.y, x.x * turn.y + x.y * turn.x);

@@ -14,7 +14,8 @@ uint partRow = gl_SubgroupID % ROW_PARTS * PART_ROWS;
 uint partColumn = gl_SubgroupID / ROW_PARTS * PART_COLUMNS;
 
 void clearSums() {
-    [[unroll]] for (uint i = 0; i < DOWN * ALONG; ++i) sums[i] = Sums(0.0);
+    [[unroll]] for (uint i = 0; i < DOWN * ALONG; ++i)
+        sums[i] = Sums(0.0);
 }
 
 void addProducts() {
@@ -25,8 +26,10 @@ void addProducts() {
         }
         [[unroll]] for (uint j = 0; j < ALONG; ++j) {
             Right columns;
-            loadMatrix(columns, columnPieces, (partColumn + 16 * j) * STRIDE + piece, STRIDE, BY_COLUMNS);
-            [[unroll]] for (uint i = 0; i < DOWN; ++i) sums[j * DOWN + i] = multiplyAdd(rows[i], columns, sums[j * DOWN + i]);
+            loadMatrix(columns, columnPieces, (partColumn + 16 * j) * STRIDE + piece, STRIDE,
+                       BY_COLUMNS);
+            [[unroll]] for (uint i = 0; i < DOWN; ++i)
+                sums[j * DOWN + i] = multiplyAdd(rows[i], columns, sums[j * DOWN + i]);
         }
     }
 }
@@ -37,7 +40,8 @@ void putSums() {
         storeMatrix(sums[i], finished, own, 16, BY_COLUMNS);
         subgroupBarrier();
         for (uint at = gl_SubgroupInvocationID; at < 256; at += SUBGROUP) {
-            putInTile(partRow + i % DOWN * 16 + at % 16, partColumn + i / DOWN * 16 + at / 16, finished[own + at]);
+            putInTile(partRow + i % DOWN * 16 + at % 16, partColumn + i / DOWN * 16 + at / 16,
+                      finished[own + at]);
         }
         subgroupBarrier();
     }
@@ -52,17 +56,20 @@ uint partRow = thread % ROW_PARTS;
 uint partColumn = thread / ROW_PARTS * PART_COLUMNS;
 
 mat2x4 floatsOf(uvec4 piece) {
-    return mat2x4(unpackHalf2x16(piece.x), unpackHalf2x16(piece.y), unpackHalf2x16(piece.z), unpackHalf2x16(piece.w));
+    return mat2x4(unpackHalf2x16(piece.x), unpackHalf2x16(piece.y), unpackHalf2x16(piece.z),
+                  unpackHalf2x16(piece.w));
 }
 
 void clearSums() {
-    [[unroll]] for (uint i = 0; i < PART_ROWS * PART_COLUMNS; ++i) sums[i] = 0;
+    [[unroll]] for (uint i = 0; i < PART_ROWS * PART_COLUMNS; ++i)
+        sums[i] = 0;
 }
 
 void addProducts() {
     [[dont_unroll]] for (uint piece = 0; piece < 8; ++piece) {
         mat2x4 rows[PART_ROWS];
-        [[unroll]] for (uint i = 0; i < PART_ROWS; ++i) rows[i] = floatsOf(rowPieces[(partRow + i * ROW_PARTS) * STRIDE + piece]);
+        [[unroll]] for (uint i = 0; i < PART_ROWS; ++i)
+            rows[i] = floatsOf(rowPieces[(partRow + i * ROW_PARTS) * STRIDE + piece]);
         [[unroll]] for (uint j = 0; j < PART_COLUMNS; ++j) {
             mat2x4 column = floatsOf(columnPieces[(partColumn + j) * STRIDE + piece]);
             [[unroll]] for (uint i = 0; i < PART_ROWS; ++i) {

@@ -18,8 +18,9 @@ uint halvesOf(uint codes, float scale, float offset) {
     // In binary16, 0x6400 + code is 1024 + code.
     uint biased = codes & 0x00ff00ffu | 0x64006400u;
 #ifdef MATRICES
-    f16vec2 centred = unpackFloat2x16(biased) - float16_t(1024 + ZERO);
-    return packFloat2x16(HAS_OFFSET != 0 ? fma(centred, f16vec2(scale), f16vec2(offset)) : centred * float16_t(scale));
+    precise f16vec2 centred = unpackFloat2x16(biased) - float16_t(1024 + ZERO);
+    return packFloat2x16(HAS_OFFSET != 0 ? fma(centred, f16vec2(scale), f16vec2(offset))
+                                         : centred * float16_t(scale));
 #else
     return packHalf2x16((unpackHalf2x16(biased) - (1024 + ZERO)) * scale + offset);
 #endif
@@ -35,7 +36,8 @@ void shareWeights(uint at) {
             float scale = isInRow ? w.scales[piece * CHUNK_GROUPS / 4] : 0;
             float offset = isInRow && HAS_OFFSET != 0 ? w.offsets[piece * CHUNK_GROUPS / 4] : 0;
             uvec4 halves;
-            [[unroll]] for (uint i = 0; i < 4; ++i) halves[i] = halvesOf(w.codes[2 * piece + i / 2] >> i % 2 * 8, scale, offset);
+            [[unroll]] for (uint i = 0; i < 4; ++i)
+                halves[i] = halvesOf(w.codes[2 * piece + i / 2] >> i % 2 * 8, scale, offset);
             rowPieces[ITEM % ROWS * STRIDE + ITEM / ROWS * 4 + piece] = halves;
         }
     }
@@ -47,7 +49,8 @@ void shareWeights(uint at) {
 uvec4 fetchedWeights[DIVIDE_UP(8 * ROWS, THREADS)];
 
 uvec2 rowAndPiece(uint item) {
-    return weights.nb.y < weights.nb.x ? uvec2(item % ROWS, item / ROWS) : uvec2(item / 8, item % 8);
+    return weights.nb.y < weights.nb.x ? uvec2(item % ROWS, item / ROWS)
+                                       : uvec2(item / 8, item % 8);
 }
 
 // Pieces of 16-bit types stay as they are until they are shared, so that nothing waits for them.
@@ -72,7 +75,8 @@ void shareWeights(uint at) {
         uvec2 item = rowAndPiece(ITEM);
         uvec4 piece = fetchedWeights[slot];
         if (isWide(weights, 8) && weights.type == BF16) {
-            piece = uvec4(toHalves(fromShorts(weights, piece.xy)), toHalves(fromShorts(weights, piece.zw)));
+            piece = uvec4(toHalves(fromShorts(weights, piece.xy)),
+                          toHalves(fromShorts(weights, piece.zw)));
         }
         rowPieces[item.x * STRIDE + item.y] = piece;
     }

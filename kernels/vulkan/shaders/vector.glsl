@@ -22,7 +22,8 @@ uint firstColumn = group / DIVIDE_UP(weights.ne.y, ROWS) * COLUMNS;
 float sums[COLUMNS * EACH];
 
 void clearSums() {
-    [[unroll]] for (uint i = 0; i < COLUMNS * EACH; ++i) sums[i] = 0;
+    [[unroll]] for (uint i = 0; i < COLUMNS * EACH; ++i)
+        sums[i] = 0;
 }
 
 // Adds up the slices, and writes the result.
@@ -39,7 +40,9 @@ void putSums() {
     barrier();
     for (uint i = thread; i < COLUMNS * ROWS; i += THREADS) {
         float sum = 0;
-        [[unroll]] for (uint part = 0; part < PARTS; ++part) sum += parts[part * COLUMNS * ROWS + i];
-        if (firstRow + i % ROWS < weights.ne.y) put(firstColumn + i / ROWS, firstRow + i % ROWS, sum);
+        [[unroll]] for (uint part = 0; part < PARTS; ++part)
+            sum += parts[part * COLUMNS * ROWS + i];
+        if (firstRow + i % ROWS < weights.ne.y)
+            put(firstColumn + i / ROWS, firstRow + i % ROWS, sum);
     }
 }
