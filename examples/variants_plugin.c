@@ -5,7 +5,7 @@
 #include <opscope_plugin.h>
 #include <string.h>
 
-typedef float Floats __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float Floats __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* `rows` is a constant in each caller, as a template argument would be. */
 __attribute__((always_inline)) static inline void
@@ -19,14 +19,14 @@ multiply(int rows, const Floats* a, const Floats* b, float* out, int64_t m, int6
         }
         for (int row = 0; row < rows; ++row) {
             const Floats s = sums[row];
-            out[first + row] = s[0] + s[1] + s[2] + s[3] + s[4] + s[5] + s[6] + s[7];
+            out[first + row] = s[0] + s[1] + s[2] + s[3];
         }
     }
 }
 
 #define KERNEL(rows)                                                                               \
     static void multiply##rows(const void* a, const void* b, float* out, int64_t m, int64_t k) {   \
-        multiply(rows, a, b, out, m, k / 8);                                                       \
+        multiply(rows, a, b, out, m, k / 4);                                                       \
     }
 KERNEL(1)
 KERNEL(2)

@@ -3,6 +3,7 @@
 #include "app/cli/measuring.h"
 #include "app/cli/read_comparison.h"
 #include "collector/model/confirm.h"
+#include "collector/tuning/ceilings.h"
 #include "kernels/cases/error.h"
 
 #include <ostream>
@@ -32,6 +33,8 @@ public:
             collected = measure(collectComparison, plan, context);
             isWhole = !collected.wasInterrupted &&
                       (!m_options.confirms || confirm(plan, collected.record, context));
+            addCeilings(collected.record.before, context.database, Probing::Never);
+            addCeilings(collected.record.after, context.database, Probing::Never);
         } else if (m_options.confirms || !m_options.select.model().file.empty()) {
             throw InputError("--model and --confirm measure builds; results that are stored or in "
                              "files keep the call counts that they have");

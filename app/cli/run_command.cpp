@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/measuring.h"
 #include "app/cli/select_options.h"
+#include "collector/tuning/ceilings.h"
 
 namespace opscope {
 namespace {
@@ -19,7 +20,9 @@ public:
 
     ExitStatus run(const Context& context) override {
         const auto plan = m_select.planFor({m_select.side(m_build, m_commit)});
-        const auto collected = measure(collectRun, plan, context);
+        auto collected = measure(collectRun, plan, context);
+        addCeilings(collected.record, context.database,
+                    collected.wasCutShort ? Probing::Never : Probing::IfMissing);
         writeRuns(context.output, {&collected.record, 1});
         return collected.wasInterrupted ? exitCouldNotMeasure : exitDone;
     }

@@ -128,7 +128,10 @@ function draw(canvas) {
       interaction: { mode: "nearest", intersect: false },
       scales: { x: scaleOf(description.x), y: scaleOf(description.y) },
       plugins: {
-        legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 7 } },
+        legend: {
+          position: "bottom",
+          labels: { usePointStyle: true, boxHeight: 7, filter: (item) => item.text },
+        },
         tooltip: {
           callbacks: {
             title: (items) => items[0]?.dataset.label,
