@@ -12,7 +12,8 @@ namespace {
 
 void addLoopsAt(Sections& sections, const Run& run, const LoopAnalysis& analysis, int threads,
                 Sections::Weight weight) {
-    constexpr double leastShown = 0.3; // percent
+    constexpr double leastShown = 0.5; // percent
+    constexpr double leastThinShown = 2;
     const bool isMeasured = !analysis.runs.empty() && analysis.runs.front().split;
     const TableSource source =
         without(loopTable(run.loops, analysis, threads),
@@ -26,8 +27,9 @@ void addLoopsAt(Sections& sections, const Run& run, const LoopAnalysis& analysis
     double leftOut = 0;
     const size_t brief = std::erase_if(rows, [&](size_t row) {
         const LoopPoint* point = analysis.loops[row].at(threads);
-        const bool isBrief = sections.brief() && isMeasured && point != nullptr &&
-                             point->measured.maxThreadShareOfWall < leastShown;
+        const bool isBrief =
+            sections.brief() && isMeasured && point != nullptr &&
+            point->measured.maxThreadShareOfWall < (point->thin ? leastThinShown : leastShown);
         leftOut += isBrief ? point->measured.coverage.value_or(0) : 0;
         return isBrief;
     });

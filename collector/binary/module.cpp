@@ -156,9 +156,9 @@ std::string Module::nameOf(const Function& function) const {
     if (function.symbol == nullptr) {
         return fmt::format("{}+{:#x}", name(), function.start);
     }
+    const std::string symbol(function.symbol, std::strcspn(function.symbol, "@"));
     // The demangler would take a C function called `f` for the type float.
-    const bool isMangled = std::string_view(function.symbol).starts_with("_Z");
-    return isMangled ? boost::core::demangle(function.symbol) : function.symbol;
+    return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
 }
 
 const char* Module::importAt(uint64_t slot) const {

@@ -93,8 +93,10 @@ std::vector<std::pair<const Entry*, const Entry*>> match(SideRows& before, SideR
 
 std::string findingOf(const LoopChange& row, const ProfileDiff& diff,
                       const Comparison& comparison) {
-    const std::string start = fmt::format("{} accounts for {:.0f}% of the difference: ", row.title,
-                                          100 * row.change() / diff.change);
+    const double part = row.change() / diff.change;
+    const std::string start =
+        fmt::format("{} {} {:.0f}% of the difference: ", row.title,
+                    part > 0 ? "accounts for" : "offsets", 100 * std::abs(part));
     if (!row.before || !row.after) {
         return fmt::format("{}it {}, at {}.", start, row.after ? "is new" : "is gone",
                            durationWords(std::abs(row.change())));
@@ -151,9 +153,10 @@ std::optional<ProfileDiff> diffProfiles(const Comparison& comparison, size_t ind
         diff.rows.push_back(std::move(row));
     }
     std::ranges::stable_sort(diff.rows, std::greater(),
-                             [&](const LoopChange& row) { return row.change() * diff.change; });
+                             [](const LoopChange& row) { return std::abs(row.change()); });
     for (const LoopChange& row : diff.rows) {
-        if (row.isClear && diff.change != 0 && row.change() / diff.change >= notablePart &&
+        if (row.isClear && diff.change != 0 &&
+            std::abs(row.change() / diff.change) >= notablePart &&
             diff.findings.size() < mostFindings) {
             diff.findings.push_back(findingOf(row, diff, comparison));
         }

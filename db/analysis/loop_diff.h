@@ -20,7 +20,7 @@ struct LoopChange {
 
 struct ProfileDiff {
     double change = 0;            ///< In seconds; the rows' changes add up to it.
-    std::vector<LoopChange> rows; ///< Those that add most to it come first.
+    std::vector<LoopChange> rows; ///< The largest changes come first.
     std::vector<std::string> findings;
 };
 

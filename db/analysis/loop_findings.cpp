@@ -18,6 +18,7 @@ constexpr double notableShare = 0.01;   // of the wall time
 constexpr double poorlyVectorised = 50; // percent
 constexpr double narrow = 60;           // percent
 constexpr double behindTheModel = 1.7;
+constexpr double slowedBySharing = 0.8;
 constexpr double streamingBytesPerSecond = 3e9; // of each thread
 constexpr size_t mostLoopFindings = 6;
 constexpr size_t mostNames = 3;
@@ -153,20 +154,32 @@ std::optional<Finding> scalingFinding(const Subject& subject) {
     return std::nullopt;
 }
 
-/// Far slower than its instructions need, while it streams data at a rate that caches or memory
-/// could be the limit of.
+/// It streams data at a rate that a cache or memory could be the limit of, and it is either far
+/// slower than its instructions need, or gets slower as threads are added.
 std::optional<Finding> bandwidthFinding(const Subject& subject) {
     const LoopAtThreads& last = subject.last;
+    const LoopPoint& point = subject.point;
     const double seconds = last.seconds.value_or(0) * last.threads;
-    if (!(last.modelSeconds > 0) || seconds < behindTheModel * *last.modelSeconds ||
-        last.bytes < streamingBytesPerSecond * seconds || !subject.point.gigabytesPerSecond) {
+    if (!point.gigabytesPerSecond || last.bytes < streamingBytesPerSecond * seconds ||
+        subject.record.strideIndirect > 0) {
         return std::nullopt;
     }
-    return Finding{subject.cost * (1 - *last.modelSeconds / seconds),
-                   fmt::format("{} is bandwidth-bound: it moves {:.3g} GB/s, and takes {:.1f}× as "
-                               "long as its instructions would with all data in L1.",
-                               subject.title, *subject.point.gigabytesPerSecond,
-                               seconds / *last.modelSeconds)};
+    const double overModel = last.modelSeconds > 0 ? seconds / *last.modelSeconds : 0;
+    if (overModel >= behindTheModel) {
+        return Finding{subject.cost * (1 - 1 / overModel),
+                       fmt::format("{} is bandwidth-bound: it moves {:.3g} GB/s, and takes {:.1f}× "
+                                   "as long as its instructions would with all data in L1.",
+                                   subject.title, *point.gigabytesPerSecond, overModel)};
+    }
+    const double kept = point.meanEfficiency.value_or(1);
+    if (kept < slowedBySharing && subject.loop.serial != true) {
+        return Finding{subject.cost * (1 - kept),
+                       fmt::format("{} is probably bandwidth-bound: it moves {:.3g} GB/s, and each "
+                                   "of {} threads runs it at {:.0f}% of its speed on {}.",
+                                   subject.title, *point.gigabytesPerSecond, last.threads,
+                                   100 * kept, subject.loop.points.front().measured.threads)};
+    }
+    return std::nullopt;
 }
 
 std::optional<Finding> vectorFinding(const Subject& subject) {

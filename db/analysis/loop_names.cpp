@@ -32,6 +32,10 @@ std::string shortFunctionName(std::string_view signature) {
         name.resize(std::min(name.size(), name.find(tail)));
     }
     name.erase(0, name.rfind(' ') + 1);
+    // Where an anonymous namespace stood.
+    for (size_t at = 0; (at = name.find("::::")) != std::string::npos;) {
+        name.erase(at, 2);
+    }
     name.erase(0, name.find_first_not_of(':'));
     return name.empty() ? std::string(signature) : name;
 }

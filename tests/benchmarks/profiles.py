@@ -27,6 +27,7 @@ KNOWN_CASES = {
     "MUL_MAT(type_a=f16,type_b=f32,m=768,n=8,k=8192)": 2 * 768 * 8 * 8192,
     "ADD(type=f32,ne=[4096,128,1,1])": 4096 * 128,
 }
+Q4_K_CASE = "MUL_MAT(type_a=q4_K,type_b=f32,m=4096,n=1,k=4096)"
 
 Profile = dict[str, Any]
 
@@ -106,7 +107,8 @@ def cost(folder: Path, command: list[str]) -> None:
 
 def perf_shares(folder: Path, program: str) -> Counter[str]:
     report = subprocess.run(["perf", "report", "--stdio", "--quiet", "--comms", program[:15],
-                             "--fields", "sample,sym", "--field-separator", "\t"],
+                             "--fields", "sample,sym", "--field-separator", "\t",
+                             "--input", "perf.data"],
                             cwd=folder, capture_output=True, text=True, check=True).stdout
     samples: Counter[str] = Counter()
     for line in filter(str.strip, report.splitlines()):
@@ -118,7 +120,8 @@ def perf_shares(folder: Path, program: str) -> Counter[str]:
 def shares(folder: Path, command: list[str]) -> None:
     """Each function's share of the CPU time against perf's, which watches the very same run."""
     folder.chmod(0o777)
-    perf = ["perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "1499", "--"]
+    perf = ["perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "1499",
+            "--output", "perf.data", "--"]
     rows = []
     for name, user, sampler in [("perf events, root", [], "perf"),
                                 ("perf events, ordinary user", AS_NOBODY, "perf"),
@@ -149,7 +152,7 @@ def analysis(folder: Path, libraries: list[str]) -> None:
 def findings(folder: Path, builds: list[str]) -> None:
     """What it says of q4_K on these builds, and how it sizes planted faults."""
     for build in builds:
-        taken = profile(folder, [build, "--case", "MUL_MAT(type_a=q4_K,type_b=f32,m=4096,n=1,k=4096)"])
+        taken = profile(folder, [build, "--case", Q4_K_CASE])
         print(build, *taken["findings"], sep="\n- ", end="\n\n")
     taken = profile(folder, ["--threads", "1,2", "--", WORKLOAD, "planted", "{threads}", "400"])
     gap = taken["gaps"][0]

@@ -216,7 +216,7 @@ private:
             const LoopPoint* point = loop.at(shownThreads());
             const Loop& record = profile.loops[loop.loop];
             if (point != nullptr && point->measured.maxThreadSeconds > 0 &&
-                heat.size() < mostHeatRows && !point->measured.threadSeconds.empty() &&
+                heat.size() < mostHeatRows && point->measured.threadSeconds.size() > 1 &&
                 profile.scope->filter.matches(record)) {
                 heat.push_back({profile.indices[loop.loop], loop.title,
                                 point->measured.threadSeconds, record.kind == row_kind::waiting,
@@ -242,7 +242,13 @@ private:
         const auto found = std::ranges::find_if(m_rows, [&](size_t row) {
             return selected ? m_profile->loopOf(row) == selected : row == m_row;
         });
-        const size_t row = found != m_rows.end() ? *found : m_rows.front();
+        const auto firstWithCode = std::ranges::find_if(m_rows, [&](size_t row) {
+            const Loop* loop = loopAt(1, m_profile->loopOf(row));
+            return loop != nullptr && !loop->instructions.empty();
+        });
+        const size_t row = found != m_rows.end()           ? *found
+                           : firstWithCode != m_rows.end() ? *firstWithCode
+                                                           : m_rows.front();
         const auto& diff = m_profile->diff;
         m_table->mark(row);
         m_details->setLoop(m_profile->loopOf(row), loopAt(1, m_profile->loopOf(row)),

@@ -87,8 +87,12 @@ private:
             std::erase_if(analysis.loops, [&](const LoopScaling& loop) {
                 return !scope->filter.matches(loops[loop.loop]);
             });
-            return [this, analysis, boundaries = sweeps->boundaries] {
-                showProfile(analysis, boundaries);
+            const auto& comparison = scope->subject->comparison;
+            const auto before = comparison
+                                    ? sweepOf("before", analyseLoops(comparison->before.loops).runs)
+                                    : std::nullopt;
+            return [this, analysis, before, boundaries = sweeps->boundaries] {
+                showProfile(analysis, before, boundaries);
             };
         });
     }
@@ -104,7 +108,8 @@ private:
         showContent();
     }
 
-    void showProfile(const LoopAnalysis& analysis, std::span<const Boundary> boundaries) {
+    void showProfile(const LoopAnalysis& analysis, const std::optional<Sweep>& before,
+                     std::span<const Boundary> boundaries) {
         m_sweeps = nullptr;
         if (analysis.runs.size() < 2) {
             showEmpty(
@@ -114,7 +119,7 @@ private:
                 "A MAQAO scalability table or a llama-bench thread sweep can be dropped here.");
             return;
         }
-        const auto whole = sweepOf("the whole program", analysis.runs);
+        const auto whole = sweepOf(before ? "after" : "the whole program", analysis.runs);
         m_findings->setSections(
             {{"Findings",
               {Bullets{analysis.findings}, Bullets{whole ? boundaryFindings(*whole, boundaries)
@@ -123,7 +128,10 @@ private:
         m_table->setContent(contentOf(tableOf(threadCountTable(analysis.runs))), {});
         m_table->mark({});
         if (whole && analysis.runs.front().split) {
-            m_upper->setChart(scalingChart({&*whole, 1}, boundaries), {});
+            m_upper->setChart(
+                scalingChart(before ? std::vector{*before, *whole} : std::vector{*whole},
+                             boundaries),
+                {});
             m_lower->setChart(splitChart(analysis.runs), {});
         } else {
             m_upper->setChart(

@@ -75,7 +75,7 @@ void HeatMap::paintEvent(QPaintEvent*) {
         const double most = std::ranges::max(row.seconds);
         for (size_t thread = 0; const double seconds : row.seconds) {
             const QRectF cell = cellAt(index, thread++);
-            QColor shade = row.isThin ? theme.muted : row.isWaiting ? theme.bad : theme.accent;
+            QColor shade = row.isThin ? theme.line : row.isWaiting ? theme.bad : theme.accent;
             shade.setAlphaF(most > 0 ? static_cast<float>(std::max(0.0, 0.7 * seconds / most)) : 0);
             painter.fillRect(cell, theme.stripe);
             painter.fillRect(cell, shade);

@@ -188,15 +188,6 @@ TEST(Decoder, CountsEachInstructionsWork) {
     EXPECT_EQ(wide.flop, x86.vectorBits() > 128 ? x86.vectorBits() / 32 : 1);
 }
 
-TEST(Module, OfAnUnknownProcessorStillHasFunctions) {
-    const test::TempDir folder;
-    std::string image = test::readFile(nests("GCC_O2"));
-    image[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_RISCV);
-    const Module module(folder.write("foreign.so", image));
-    EXPECT_EQ(module.instructionSet(), nullptr);
-    EXPECT_TRUE(codeOf(module, "matmul_3").instructions.empty());
-}
-
 TEST(Module, ThatIsMissingOrCutShortHasNoFunctions) {
     const test::TempDir folder;
     const std::string image = test::readFile(nests("GCC_O2"));

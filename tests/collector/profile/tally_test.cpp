@@ -1,8 +1,10 @@
 #include "collector/machine/topology.h"
-#include "collector/sampling/tally.h"
+#include "collector/sampling/session.h"
+#include "tests/support/paths.h"
 
 #include <algorithm>
-#include <gtest/gtest.h>
+#include <elf.h>
+#include <gmock/gmock.h>
 
 namespace opscope {
 namespace {
@@ -63,6 +65,36 @@ TEST_F(Tallying, OnlyTheWindowsCount) {
     EXPECT_NEAR(result.wallSeconds, 0.04, 1e-9);
     EXPECT_EQ((result.rows.at({Activity::Work, &m_first}).samples), 40);
     EXPECT_EQ((result.samplesLeftOut.at({Activity::Work, &m_first})), 60);
+}
+
+TEST(UnknownProcessor, GivesFunctionsAndSaysSo) {
+    const test::TempDir folder;
+    std::string image = test::readFile(test::binaryDir() / "test-bin/liblate.so");
+    image[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_RISCV);
+    const Module module(folder.write("foreign.so", image));
+    const Function function = *std::ranges::find_if(module.functions(), [&](const Function& each) {
+        return module.nameOf(each) == "latePart";
+    });
+    Recording recording;
+    recording.samples = {{ms, ms, function.start + 8, 1, 1}};
+    for (const Module::Segment& segment : module.segments()) {
+        recording.mappings.push_back(
+            {0, 1, segment.address, segment.bytes.size(), segment.offset, module.path()});
+    }
+
+    const ProfileOptions options;
+    opscope::Run run;
+    ProfileSession session(options, run);
+    const Window window{0, ms};
+    const Tally tally =
+        tallySamples(session.place(recording), {&window, 1}, 1, ChargeWaiting::ToWhole);
+    session.addRows({&tally, 1}, "");
+    session.finish();
+    ASSERT_EQ(run.loops.size(), 1);
+    EXPECT_EQ(run.loops[0].function, "latePart");
+    EXPECT_EQ(run.loops[0].kind, row_kind::function);
+    EXPECT_THAT(run.notes, testing::Contains(
+                               testing::HasSubstr("cannot decode the instructions of foreign.so")));
 }
 
 TEST(Boundaries, ComeFromTheOrderInWhichThreadsTakeCpus) {

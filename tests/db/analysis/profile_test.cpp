@@ -73,8 +73,12 @@ TEST(ProfileFindings, BlameBandwidthOnlyWhereMuchDataMoves) {
     EXPECT_THAT(analyseLoops(loops).findings,
                 Contains(AllOf(HasSubstr("stream (loop 3) is bandwidth-bound"),
                                HasSubstr("5.0× as long"))));
-    loops[2].byThreads[1].modelSeconds = 9;
+    loops[2].byThreads[1].modelSeconds.reset();
+    loops[2].byThreads[0] = sampled({9.5});
     EXPECT_THAT(analyseLoops(loops).findings, Not(Contains(HasSubstr("bandwidth"))));
+    loops[2].byThreads[0] = sampled({6});
+    EXPECT_THAT(analyseLoops(loops).findings, Contains(AllOf(HasSubstr("probably bandwidth-bound"),
+                                                             HasSubstr("at 60% of its speed"))));
 }
 
 TEST(ProfileFindings, AFewUnevenSamplesAreNoImbalance) {
@@ -124,10 +128,11 @@ TEST(ProfileDiff, MatchesLoopsWhoseLinesMoved) {
     ASSERT_EQ(diff.rows.size(), 4);
     EXPECT_EQ(diff.rows[0].before, 1);
     EXPECT_NEAR(diff.rows[0].change(), 40e-6, 1e-12);
-    EXPECT_FALSE(diff.rows[2].isClear);
-    EXPECT_EQ(diff.rows[3].after, std::nullopt);
+    EXPECT_FALSE(diff.rows[3].isClear);
+    EXPECT_EQ(diff.rows[2].after, std::nullopt);
     EXPECT_THAT(diff.findings, testing::ElementsAre(HasSubstr("accounts for 80%"),
-                                                    HasSubstr("it is new, at 20 µs")));
+                                                    HasSubstr("it is new, at 20 µs"),
+                                                    HasSubstr("pack (loop 1) offsets 20%")));
 }
 
 } // namespace
