@@ -31,7 +31,7 @@ CounterBoard& boardOf(const AgentLink& link) {
 
 } // namespace
 
-BlockCounter::BlockCounter(const Tally& tally) {
+BlockCounter::BlockCounter(const ThreadTally& tally) {
     std::map<const Module*, std::vector<const SampledFunction*>> byModule;
     for (const auto& [function, samples] : tally.samplesByInstruction) {
         if (isCountable(*function)) {

@@ -9,7 +9,7 @@ namespace opscope {
 /// its environment.
 class BlockCounter {
 public:
-    explicit BlockCounter(const Tally& tally);
+    explicit BlockCounter(const ThreadTally& tally);
 
     bool hasWork() const { return m_link.has_value(); }
     std::vector<std::string> addedTo(std::vector<std::string> settings) const;

@@ -11,7 +11,7 @@ namespace {
 /// Finds the file that a process had at an address, at a moment.
 class AddressSpaces {
 public:
-    explicit AddressSpaces(const Recording& recording) {
+    explicit AddressSpaces(const SampleLog& recording) {
         for (const Mapping& mapping : recording.mappings) {
             m_mappings[mapping.process].push_back(&mapping);
         }
@@ -54,7 +54,7 @@ Activity activityOf(const Module& module, const std::string& function) {
 
 } // namespace
 
-std::vector<PlacedSample> CodeMap::place(const Recording& recording) {
+std::vector<PlacedSample> CodeMap::place(const SampleLog& recording) {
     AddressSpaces spaces(recording);
     std::vector<PlacedSample> placed;
     placed.reserve(recording.samples.size());

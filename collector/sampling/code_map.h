@@ -29,7 +29,7 @@ struct PlacedSample : Sample {
 class CodeMap {
 public:
     /// In the order of time. They refer to this map.
-    std::vector<PlacedSample> place(const Recording& recording);
+    std::vector<PlacedSample> place(const SampleLog& recording);
 
     /// The names of the sampled modules whose instructions cannot be decoded.
     std::vector<std::string> foreignModules() const;

@@ -74,7 +74,7 @@ public:
 
     ~PerfSampler() override { stop(); }
 
-    Recording finish() override {
+    SampleLog finish() override {
         stop();
         addHiddenKernelTime();
         return std::move(m_recording);
@@ -173,7 +173,7 @@ private:
     int64_t m_periodNs;
     Descriptor m_stop{checked(eventfd(0, EFD_CLOEXEC), "eventfd")};
     std::deque<PerfRing> m_rings;
-    Recording m_recording;
+    SampleLog m_recording;
     std::vector<Switch> m_switches;
     std::thread m_reader;
 };

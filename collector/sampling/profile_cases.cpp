@@ -87,7 +87,7 @@ public:
         }
         Arena arena(std::move(layout));
         arena.select(graph, 0);
-        std::vector<Tally> tallies;
+        std::vector<ThreadTally> tallies;
         for (const Result* result : results) {
             try {
                 tallies.push_back(sample(*result, arena, graph));
@@ -110,7 +110,7 @@ private:
         });
     }
 
-    Tally sample(const Result& result, const Arena& arena, const Graph& graph) {
+    ThreadTally sample(const Result& result, const Arena& arena, const Graph& graph) {
         // More would not fit in one message.
         constexpr double mostBatchesAtOnce = 2000;
         constexpr int warmUps = 2;
@@ -128,15 +128,16 @@ private:
                 std::back_inserter(windows));
         }
         dropDisturbed(windows);
-        Tally tally = tallySamples(m_session.place(sampler->finish()), windows, *station.threads,
-                                   ChargeWaiting::ToWhole);
+        ThreadTally tally = tallySamples(m_session.place(sampler->finish()), windows,
+                                         *station.threads, ChargeWaiting::ToWhole);
         tally.evaluations = static_cast<double>(windows.size()) * *result.repetitions;
         // The counting pass runs nothing but batches, so all that it counts belongs to them.
         tally.samplesLeftOut.clear();
         return tally;
     }
 
-    void count(const Result& result, const Arena& arena, const Graph& graph, Tally& tally) const {
+    void count(const Result& result, const Arena& arena, const Graph& graph,
+               ThreadTally& tally) const {
         BlockCounter counter(tally);
         if (counter.hasWork()) {
             Runner runner(m_plan, counter.addedTo(m_plan.sides.front().environment),

@@ -3,6 +3,7 @@
 #include "collector/sampling/block_counter.h"
 #include "collector/sampling/program.h"
 #include "collector/sampling/session.h"
+#include "collector/worker/subprocess.h"
 #include "kernels/cases/error.h"
 
 #include <algorithm>
@@ -14,14 +15,6 @@ namespace opscope {
 namespace {
 
 constexpr double defaultLimitSeconds = 600;
-
-std::string joined(const auto& words, std::string_view separator) {
-    std::string text;
-    for (const std::string& word : words) {
-        text.append(text.empty() ? "" : separator).append(word);
-    }
-    return text;
-}
 
 class ProgramProfiler {
 public:
@@ -40,15 +33,16 @@ public:
             }
             launch.environment.push_back(fmt::format("OMP_NUM_THREADS={}", threads));
         }
-        m_options.announce("sampling " + joined(launch.command, " "));
+        m_options.announce("sampling " + shellLine(launch.command));
         const auto sampler = m_session.startSampler();
         Launch sampled = launch;
         sampled.environment = sampler->addedTo(launch.environment);
-        const Ending ending = runProgram(sampled);
-        const Recording recording = sampler->finish();
+        const Ending ending = superviseProgram(sampled);
+        const SampleLog recording = sampler->finish();
         const auto samples = m_session.place(recording);
         const Window window = selectedTime(samples, ending.life);
-        Tally tally = tallySamples(samples, {&window, 1}, threads, ChargeWaiting::ToLastFunction);
+        ThreadTally tally =
+            tallySamples(samples, {&window, 1}, threads, ChargeWaiting::ToLastFunction);
         remarkOn(recording, ending, tally, threads);
         if (tally.busySeconds == 0) {
             return !ending.wasInterrupted;
@@ -94,7 +88,7 @@ private:
         return {window.startNs, std::max(window.startNs, window.endNs)};
     }
 
-    void remarkOn(const Recording& recording, const Ending& ending, const Tally& tally,
+    void remarkOn(const SampleLog& recording, const Ending& ending, const ThreadTally& tally,
                   int threads) {
         const std::string subject =
             threads == 0 ? "The program" : onThreads(threads) + ", the program";
@@ -117,9 +111,12 @@ private:
             m_session.note("The program forked. The profile includes its child processes.");
         }
         if (recording.programs.size() > 1) {
-            const std::set names(recording.programs.begin(), recording.programs.end());
-            m_session.note("The program called exec. The profile covers " + joined(names, ", ") +
-                           ".");
+            std::string names;
+            for (const std::string& name :
+                 std::set(recording.programs.begin(), recording.programs.end())) {
+                names += (names.empty() ? "" : ", ") + name;
+            }
+            m_session.note("The program called exec. The profile covers " + names + ".");
         }
         double sampledSeconds = 0;
         for (const Sample& sample : recording.samples) {
@@ -140,7 +137,7 @@ private:
         }
     }
 
-    bool count(Launch launch, double sampledSeconds, Tally& tally) {
+    bool count(Launch launch, double sampledSeconds, ThreadTally& tally) {
         const BlockCounter counter(tally);
         if (!counter.hasWork()) {
             return true;
@@ -149,7 +146,7 @@ private:
         launch.environment = counter.addedTo(launch.environment);
         launch.limitSeconds = 10 + 15 * sampledSeconds;
         launch.isSilent = true;
-        const Ending ending = runProgram(launch);
+        const Ending ending = superviseProgram(launch);
         if (!ending.failure.empty()) {
             m_session.noteTrouble(fmt::format("{}, the counting pass {}, so the work is unknown.",
                                               onThreads(tally.threads), ending.failure));
@@ -166,7 +163,7 @@ private:
     const ProfileOptions& m_options;
     RE2 m_phase;
     ProfileSession m_session;
-    std::vector<Tally> m_tallies;
+    std::vector<ThreadTally> m_tallies;
 };
 
 } // namespace
@@ -178,7 +175,7 @@ Troubles profileProgram(const std::vector<std::string>& command, const Plan& pla
     const auto counts = plan.threads.empty() ? std::vector{0} : plan.threads;
     topology.placeMemory(plan.numa, cpus);
     run.origin = "profiled";
-    run.build.source = joined(command, " ");
+    run.build.source = shellLine(command);
     run.machine = machineFacts(topology);
     run.conditions = systemConditions(cpus.front());
     run.conditions.insert({{"cpus", cpuListText(cpus)}, {"numa", plan.numa}});

@@ -88,7 +88,7 @@ Ending reapGroup(pid_t leader, int64_t startNs) {
 
 } // namespace
 
-Ending runProgram(Launch launch) {
+Ending superviseProgram(Launch launch) {
     // Children that outlive their parent then become ours.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const int64_t startNs = nowNs();

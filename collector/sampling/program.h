@@ -25,6 +25,6 @@ struct Ending {
 };
 
 /// Throws InputError if it cannot be started.
-Ending runProgram(Launch launch);
+Ending superviseProgram(Launch launch);
 
 } // namespace opscope

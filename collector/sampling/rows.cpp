@@ -19,11 +19,11 @@ constexpr double worthDetail = 0.005;
 struct Figures {
     RowTime own;
     RowTime inclusive;
-    std::optional<Work> work;
+    std::optional<CountedWork> work;
     bool matters = false; ///< It, or a loop in it, has a sample or a part of the work.
 };
 
-LoopAtThreads pointOf(const Tally& tally, const Figures& figures) {
+LoopAtThreads pointOf(const ThreadTally& tally, const Figures& figures) {
     const auto perThread = [&](std::vector<double> seconds) {
         seconds.resize(tally.lanes);
         for (double& each : seconds) {
@@ -61,11 +61,11 @@ Loop specialRow(const RowKey& key) {
 
 class RowBuilder {
 public:
-    explicit RowBuilder(std::span<const Tally> tallies) : m_tallies(tallies) {}
+    explicit RowBuilder(std::span<const ThreadTally> tallies) : m_tallies(tallies) {}
 
     std::vector<Loop> build() {
         std::set<RowKey> keys;
-        for (const Tally& tally : m_tallies) {
+        for (const ThreadTally& tally : m_tallies) {
             for (const auto& [key, time] : tally.rows) {
                 keys.insert(key);
             }
@@ -90,7 +90,7 @@ public:
 private:
     double shareOf(const RowKey& key) const {
         double most = 0;
-        for (const Tally& tally : m_tallies) {
+        for (const ThreadTally& tally : m_tallies) {
             if (const auto row = tally.rows.find(key); row != tally.rows.end()) {
                 most = std::max(most, row->second.total() / tally.totalSeconds());
             }
@@ -99,7 +99,8 @@ private:
     }
 
     /// The first entry is for the code outside loops, and loop n has entry n + 1.
-    static std::vector<Figures> figuresOf(const Tally& tally, const SampledFunction& function) {
+    static std::vector<Figures> figuresOf(const ThreadTally& tally,
+                                          const SampledFunction& function) {
         constexpr double partOfTheWork = 1e-4;
         const auto& loops = function.code.loops;
         std::vector<Figures> all(loops.size() + 1);
@@ -113,7 +114,7 @@ private:
         }
         for (size_t entry = all.size(); entry-- > 0;) {
             Figures& figures = all[entry];
-            const Work work = figures.work.value_or(Work{});
+            const CountedWork work = figures.work.value_or(CountedWork{});
             figures.matters |= figures.own.samples > 0 ||
                                work.flop + work.multiplyAdds > operations * partOfTheWork;
             if (entry > 0 && loops[entry - 1].parent != noLoop) {
@@ -129,7 +130,7 @@ private:
         const FunctionCode& code = function.code;
         std::vector<std::vector<Figures>> figures;
         std::vector<int> samples(code.instructions.size());
-        for (const Tally& tally : m_tallies) {
+        for (const ThreadTally& tally : m_tallies) {
             figures.push_back(figuresOf(tally, function));
             if (const auto own = tally.samplesByInstruction.find(&function);
                 own != tally.samplesByInstruction.end()) {
@@ -218,14 +219,14 @@ private:
         }
     }
 
-    std::span<const Tally> m_tallies;
+    std::span<const ThreadTally> m_tallies;
     std::vector<Loop> m_rows;
     int m_loops = 0;
 };
 
 } // namespace
 
-std::vector<Loop> rowsOf(std::span<const Tally> tallies, const std::string& caseText) {
+std::vector<Loop> rowsOf(std::span<const ThreadTally> tallies, const std::string& caseText) {
     auto rows = RowBuilder(tallies).build();
     for (Loop& row : rows) {
         row.caseText = caseText;

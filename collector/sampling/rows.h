@@ -7,6 +7,6 @@ namespace opscope {
 
 /// The rows of one case or program, from its tallies in ascending threads. Their shares are left
 /// for setShares(), which needs all cases.
-std::vector<Loop> rowsOf(std::span<const Tally> tallies, const std::string& caseText);
+std::vector<Loop> rowsOf(std::span<const ThreadTally> tallies, const std::string& caseText);
 
 } // namespace opscope

@@ -34,7 +34,7 @@ struct Fork {
     pid_t parent = 0;
 };
 
-struct Recording {
+struct SampleLog {
     std::vector<Sample> samples;
     std::vector<Mapping> mappings;
     std::vector<Fork> forks;
@@ -52,7 +52,7 @@ public:
         return settings;
     }
     /// Once the processes have ended or are frozen. Nothing in it is ordered.
-    virtual Recording finish() = 0;
+    virtual SampleLog finish() = 0;
 };
 
 /// Throws std::system_error where the kernel forbids it.

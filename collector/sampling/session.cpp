@@ -33,14 +33,14 @@ std::unique_ptr<Sampler> ProfileSession::startSampler() {
     return sampleTimers(periodNs);
 }
 
-std::vector<PlacedSample> ProfileSession::place(const Recording& recording) {
+std::vector<PlacedSample> ProfileSession::place(const SampleLog& recording) {
     if (recording.lost > 0) {
         note("Some samples were lost, and their time counts as sleep. Lower --rate.");
     }
     return m_code.place(recording);
 }
 
-void ProfileSession::addRows(std::span<const Tally> tallies, const std::string& caseText) {
+void ProfileSession::addRows(std::span<const ThreadTally> tallies, const std::string& caseText) {
     std::erase_if(m_run.loops, [&](const Loop& loop) { return loop.caseText == caseText; });
     std::ranges::move(rowsOf(tallies, caseText), std::back_inserter(m_run.loops));
 }

@@ -14,9 +14,9 @@ public:
 
     std::unique_ptr<Sampler> startSampler();
     /// The samples refer to this session.
-    std::vector<PlacedSample> place(const Recording& recording);
+    std::vector<PlacedSample> place(const SampleLog& recording);
     /// Replaces the run's rows of that case. The tallies are in ascending threads.
-    void addRows(std::span<const Tally> tallies, const std::string& caseText);
+    void addRows(std::span<const ThreadTally> tallies, const std::string& caseText);
 
     /// Each distinct sentence is kept once.
     void note(const std::string& sentence);

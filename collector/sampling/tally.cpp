@@ -50,7 +50,7 @@ struct Lane {
     }
 };
 
-RowTime& rowOf(Tally& tally, const RowKey& key) {
+RowTime& rowOf(ThreadTally& tally, const RowKey& key) {
     RowTime& row = tally.rows[key];
     row.seconds.resize(tally.lanes);
     return row;
@@ -58,7 +58,7 @@ RowTime& rowOf(Tally& tally, const RowKey& key) {
 
 /// What the threads were not sampled for, they slept. Helper threads beyond those asked for are
 /// meant to, so only the busiest count.
-void addSleep(Tally& tally, const std::vector<Lane>& lanes) {
+void addSleep(ThreadTally& tally, const std::vector<Lane>& lanes) {
     std::vector<size_t> team(lanes.size());
     std::iota(team.begin(), team.end(), 0);
     std::ranges::stable_sort(team, std::greater(), [&](size_t lane) { return lanes[lane].busy; });
@@ -86,7 +86,7 @@ void addSleep(Tally& tally, const std::vector<Lane>& lanes) {
 }
 
 std::vector<TimedSample> select(std::span<const PlacedSample> samples,
-                                std::span<const Window> windows, Tally& tally) {
+                                std::span<const Window> windows, ThreadTally& tally) {
     std::vector<TimedSample> selected;
     auto window = windows.begin();
     const auto passWindowsBefore = [&](int64_t timeNs) {
@@ -119,9 +119,9 @@ void RowTime::add(const RowTime& other) {
     samples += other.samples;
 }
 
-Tally tallySamples(std::span<const PlacedSample> samples, std::span<const Window> windows,
-                   int threads, ChargeWaiting charge) {
-    Tally tally{.threads = threads, .lanes = static_cast<size_t>(std::max(threads, 1))};
+ThreadTally tallySamples(std::span<const PlacedSample> samples, std::span<const Window> windows,
+                         int threads, ChargeWaiting charge) {
+    ThreadTally tally{.threads = threads, .lanes = static_cast<size_t>(std::max(threads, 1))};
     const auto selected = select(samples, windows, tally);
     const auto laneOf = lanesOf(selected);
     for (const auto& [thread, lane] : laneOf) {

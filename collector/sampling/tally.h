@@ -27,7 +27,7 @@ struct RowTime {
 /// How often each block of a function ran.
 using BlockCounts = std::map<const SampledFunction*, std::vector<double>>;
 
-struct Tally {
+struct ThreadTally {
     int threads = 0;
     size_t lanes = 0; ///< The entries of each row: `threads`, or more if the program had more.
     double wallSeconds = 0;
@@ -51,7 +51,7 @@ enum class ChargeWaiting { ToLastFunction, ToWhole };
 
 /// Tallies the samples within the windows, which are ascending and disjoint. With 0 for `threads`,
 /// it counts those that did a fair part of the work.
-Tally tallySamples(std::span<const PlacedSample> samples, std::span<const Window> windows,
-                   int threads, ChargeWaiting charge);
+ThreadTally tallySamples(std::span<const PlacedSample> samples, std::span<const Window> windows,
+                         int threads, ChargeWaiting charge);
 
 } // namespace opscope

@@ -26,8 +26,8 @@ public:
         return m_link.addedTo(std::move(settings));
     }
 
-    Recording finish() override {
-        Recording recording{.lost = m_log.ticks.wanted - m_log.ticks.size()};
+    SampleLog finish() override {
+        SampleLog recording{.lost = m_log.ticks.wanted - m_log.ticks.size()};
         forEachRecord(m_log.ticks, [&](const TimerLog::Tick& tick) {
             recording.samples.push_back(
                 {tick.timeNs, tick.cpuNs, tick.address, tick.process, tick.thread});

@@ -8,7 +8,7 @@ namespace opscope {
 namespace {
 
 /// Of a loop's samples or, if it has none, of its function's.
-double selectedShare(const Tally& tally, const SampledFunction& function, int loop) {
+double selectedShare(const ThreadTally& tally, const SampledFunction& function, int loop) {
     const auto shareOf = [&](int first, int last) {
         double in = 0;
         double out = 0;
@@ -24,7 +24,8 @@ double selectedShare(const Tally& tally, const SampledFunction& function, int lo
 
 } // namespace
 
-std::optional<Work> workOf(const Tally& tally, const SampledFunction& function, int loop) {
+std::optional<CountedWork> workOf(const ThreadTally& tally, const SampledFunction& function,
+                                  int loop) {
     const auto counts = tally.counts.find(&function);
     if (counts == tally.counts.end()) {
         return std::nullopt;
@@ -38,7 +39,7 @@ std::optional<Work> workOf(const Tally& tally, const SampledFunction& function, 
         body = traceLoop(code, loop, own).body;
     }
     const double share = selectedShare(tally, function, loop);
-    Work work;
+    CountedWork work;
     for (const BodyInstruction& each : body) {
         const Instruction& instruction = code.instructions[each.index];
         const double runs = counts->second[code.blockOf(each.index)] * share;
@@ -54,13 +55,13 @@ std::optional<Work> workOf(const Tally& tally, const SampledFunction& function, 
     return wasMissed ? std::nullopt : std::optional(work);
 }
 
-std::vector<size_t> usualPath(std::span<const Tally> tallies, const SampledFunction& function,
+std::vector<size_t> usualPath(std::span<const ThreadTally> tallies, const SampledFunction& function,
                               int loop) {
     constexpr double often = 0.3;
     const FunctionCode& code = function.code;
     const auto runsOf = [&](size_t block) {
         double runs = 0;
-        for (const Tally& tally : tallies) {
+        for (const ThreadTally& tally : tallies) {
             runs += tally.counts.contains(&function) ? tally.counts.at(&function)[block] : 0;
         }
         return runs;

@@ -6,7 +6,7 @@
 
 namespace opscope {
 
-struct Work {
+struct CountedWork {
     double flop = 0;
     double multiplyAdds = 0;
     double bytes = 0;
@@ -16,10 +16,11 @@ struct Work {
 /// Of a loop without those nested in it or, for noLoop, of the function outside its loops. Within a
 /// selected time, it is the whole run's work times the share of samples that fell there. Nothing
 /// where it was not counted.
-std::optional<Work> workOf(const Tally& tally, const SampledFunction& function, int loop);
+std::optional<CountedWork> workOf(const ThreadTally& tally, const SampledFunction& function,
+                                  int loop);
 
 /// The loop's own instructions, without padding and the blocks that most iterations skip.
-std::vector<size_t> usualPath(std::span<const Tally> tallies, const SampledFunction& function,
+std::vector<size_t> usualPath(std::span<const ThreadTally> tallies, const SampledFunction& function,
                               int loop);
 
 } // namespace opscope

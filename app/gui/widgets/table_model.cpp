@@ -1,6 +1,7 @@
 #include "app/gui/widgets/table_model.h"
 
 #include "app/gui/widgets/theme.h"
+#include "app/report/table_source.h"
 #include "db/analysis/case_text.h"
 
 #include <algorithm>
@@ -107,9 +108,7 @@ QVariant alignmentOf(const Column& column) {
 } // namespace
 
 TableContent contentOf(Table table) {
-    const auto owned = std::make_shared<const Table>(std::move(table));
-    TableContent content{{owned->columns, owned->rows.size(),
-                          [owned](size_t row, size_t column) { return owned->rows[row][column]; }}};
+    TableContent content{sourceOf(std::move(table))};
     content.rows = allRows(content.source);
     return content;
 }

@@ -1,11 +1,9 @@
 // The Loops and Scaling pages on measured profiles, whose binaries are nowhere to be found.
 
-#include "app/gui/widgets/chooser.h"
 #include "app/gui/widgets/heat_map.h"
-#include "app/gui/widgets/text_view.h"
 #include "db/store/store.h"
-#include "driver.h"
 #include "tests/support/program.h"
+#include "window_fixture.h"
 
 #include <QPushButton>
 #include <QTabWidget>
@@ -49,40 +47,13 @@ opscope::Run profileOn192Threads() {
     return run;
 }
 
-class ProfileWindow : public testing::Test {
+class ProfileWindow : public Window {
 protected:
-    void open() {
-        m_window.resize(1366, 700);
-        m_window.show();
-        m_window.workspace().open(m_database);
-        settle();
-    }
-
     void openProfile() {
         opscope::Run run = profileOn192Threads();
-        Store(m_database, Store::Access::Write).add({&run, 1});
+        Store(database, Store::Access::Write).add({&run, 1});
         open();
     }
-
-    TableView& table(size_t n = 0) const { return *allVisible<TableView>(m_window).at(n); }
-
-    static std::vector<std::string> cellsOf(const TableView& view, const QString& title) {
-        std::vector<std::string> texts(view.model()->rowCount());
-        for (int row = 0; std::string & text : texts) {
-            text =
-                view.model()->index(row++, columnOf(view, title)).data().toString().toStdString();
-        }
-        return texts;
-    }
-
-    std::string text(size_t n) const {
-        return allVisible<TextView>(m_window).at(n)->toPlainText().toStdString();
-    }
-
-    TempDir m_folder;
-    std::filesystem::path m_database = m_folder / "opscope.db";
-    Offscreen m_offscreen{m_folder.path()};
-    MainWindow m_window{m_database};
 };
 
 TEST_F(ProfileWindow, LoopsNestAndFold) {
@@ -100,7 +71,7 @@ TEST_F(ProfileWindow, LoopsNestAndFold) {
 
 TEST_F(ProfileWindow, TheHeatMapShowsEachOf192ThreadsAndLeadsToTheCode) {
     openProfile();
-    HeatMap& heat = *allVisible<HeatMap>(m_window).at(0);
+    HeatMap& heat = *allVisible<HeatMap>(window).at(0);
     ASSERT_EQ(heat.rows().at(1).title, "pack (loop 3)");
     EXPECT_GE(heat.cellAt(1, 191).width(), 4);
     EXPECT_LE(heat.cellAt(1, 191).right(), heat.width());
@@ -112,9 +83,9 @@ TEST_F(ProfileWindow, TheHeatMapShowsEachOf192ThreadsAndLeadsToTheCode) {
     EXPECT_EQ(shade(1), shade(191));
 
     QTest::mouseClick(&heat, Qt::LeftButton, {}, heat.cellAt(1, 5).center().toPoint());
-    EXPECT_EQ(m_window.workspace().selection().loop, 2);
+    EXPECT_EQ(window.workspace().selection().loop, 2);
     QTest::mouseClick(&heat, Qt::LeftButton, {}, heat.cellAt(0, 5).center().toPoint());
-    allVisible<QTabWidget>(m_window).at(0)->setCurrentIndex(1);
+    allVisible<QTabWidget>(window).at(0)->setCurrentIndex(1);
     settle();
     EXPECT_THAT(cellsOf(table(1), "Code"), ElementsAre("sum += a[i] * b[i];"));
     EXPECT_THAT(cellsOf(table(2), "Cost"), ElementsAre("25.0%", "75.0%"));
@@ -122,32 +93,27 @@ TEST_F(ProfileWindow, TheHeatMapShowsEachOf192ThreadsAndLeadsToTheCode) {
 
 TEST_F(ProfileWindow, TheGapIsSplitBetweenAnyTwoCounts) {
     openProfile();
-    trigger(m_window, "Scaling");
-    EXPECT_THAT(text(1), HasSubstr("+995 ms"));
-    for (Chooser* chooser : allVisible<Chooser>(m_window)) {
-        if (chooser->toolTip().contains("scale from")) {
-            chooser->setCurrentIndex(1);
-            chooser->activated(1);
-        }
-    }
-    EXPECT_THAT(text(1), HasSubstr("+750 ms"));
+    trigger(window, "Scaling");
+    EXPECT_THAT(text(), HasSubstr("+995 ms"));
+    choose("scale from", "48");
+    EXPECT_THAT(text(), HasSubstr("+750 ms"));
 }
 
 TEST_F(ProfileWindow, OneClickLeadsFromARegressionToItsLoops) {
-    ASSERT_EQ(runOpscope(m_folder, {"compare", "builtin", "builtin", "--after-env",
-                                    "OPSCOPE_CPU_ISA=baseline", "--threads", "1", "--cache", "hot",
-                                    "--case", "MUL_MAT(type_a=q4_0,type_b=f32,m=256,n=1,k=1024)"})
+    ASSERT_EQ(runOpscope(folder, {"compare", "--db", database, "builtin", "builtin", "--after-env",
+                                  "OPSCOPE_CPU_ISA=baseline", "--threads", "1", "--cache", "hot",
+                                  "--case", "MUL_MAT(type_a=q4_0,type_b=f32,m=256,n=1,k=1024)"})
                   .status,
               0);
     open();
-    auto* button = m_window.findChild<QPushButton*>("loops");
+    auto* button = window.findChild<QPushButton*>("loops");
     ASSERT_TRUE(button->isVisible());
     button->click();
     ASSERT_TRUE(QTest::qWaitFor([&] { return !button->isVisible(); }, 120'000));
     settle();
-    EXPECT_THAT(text(0), HasSubstr("% of the difference"));
+    EXPECT_THAT(text(), HasSubstr("% of the difference"));
     EXPECT_THAT(cellsOf(table(), "Change").at(0), testing::StartsWith("+"));
-    trigger(m_window, "Results");
+    trigger(window, "Results");
     EXPECT_EQ(button->text(), "Show its loops");
 }
 

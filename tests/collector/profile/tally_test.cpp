@@ -22,7 +22,7 @@ protected:
         std::ranges::stable_sort(m_samples, {}, &Sample::timeNs);
     }
 
-    Tally tally(int threads, std::vector<Window> windows = {{0, 100 * ms}}) const {
+    ThreadTally tally(int threads, std::vector<Window> windows = {{0, 100 * ms}}) const {
         return tallySamples(m_samples, windows, threads, ChargeWaiting::ToLastFunction);
     }
 
@@ -37,7 +37,7 @@ TEST_F(Tallying, WaitingIsChargedToWhatItFollows) {
     run(2, 0, 20, m_first);
     run(2, 20, 30, m_second, Activity::Barrier);
     run(2, 50, 90, m_second);
-    const Tally result = tally(2);
+    const ThreadTally result = tally(2);
     EXPECT_NEAR((result.rows.at({Activity::Barrier, &m_first}).seconds[1]), 0.010, 1e-9);
     EXPECT_NEAR((result.rows.at({Activity::Asleep, &m_first}).seconds[1]), 0.020, 1e-9);
     EXPECT_NEAR((result.rows.at({Activity::Asleep, &m_second}).seconds[1]), 0.010, 1e-9);
@@ -53,7 +53,7 @@ TEST_F(Tallying, ThreadsThatFollowOneAnotherShareALane) {
         run(10 + 2 * step, 10 * step, 10 * step + 10, m_first);
         run(11 + 2 * step, 10 * step, 10 * step + 5, m_first);
     }
-    const Tally result = tally(0);
+    const ThreadTally result = tally(0);
     EXPECT_EQ(result.threads, 2);
     EXPECT_NEAR((result.rows.at({Activity::Work, &m_first}).seconds.at(0)), 0.10, 1e-9);
     EXPECT_NEAR((result.rows.at({Activity::Work, &m_first}).seconds.at(1)), 0.05, 1e-9);
@@ -61,7 +61,7 @@ TEST_F(Tallying, ThreadsThatFollowOneAnotherShareALane) {
 
 TEST_F(Tallying, OnlyTheWindowsCount) {
     run(1, 0, 100, m_first);
-    const Tally result = tally(1, {{10 * ms + 1, 20 * ms + 1}, {60 * ms + 1, 90 * ms + 1}});
+    const ThreadTally result = tally(1, {{10 * ms + 1, 20 * ms + 1}, {60 * ms + 1, 90 * ms + 1}});
     EXPECT_NEAR(result.wallSeconds, 0.04, 1e-9);
     EXPECT_EQ((result.rows.at({Activity::Work, &m_first}).samples), 40);
     EXPECT_EQ((result.samplesLeftOut.at({Activity::Work, &m_first})), 60);
@@ -75,7 +75,7 @@ TEST(UnknownProcessor, GivesFunctionsAndSaysSo) {
     const Function function = *std::ranges::find_if(module.functions(), [&](const Function& each) {
         return module.nameOf(each) == "latePart";
     });
-    Recording recording;
+    SampleLog recording;
     recording.samples = {{ms, ms, function.start + 8, 1, 1}};
     for (const Module::Segment& segment : module.segments()) {
         recording.mappings.push_back(
@@ -86,7 +86,7 @@ TEST(UnknownProcessor, GivesFunctionsAndSaysSo) {
     opscope::Run run;
     ProfileSession session(options, run);
     const Window window{0, ms};
-    const Tally tally =
+    const ThreadTally tally =
         tallySamples(session.place(recording), {&window, 1}, 1, ChargeWaiting::ToWhole);
     session.addRows({&tally, 1}, "");
     session.finish();
