@@ -12,6 +12,10 @@ function(opscope_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
+# Real result files are other people's, so they are kept beside the checkout.
+set(OPSCOPE_SAMPLES ${PROJECT_SOURCE_DIR}/../shared/samples
+  CACHE PATH "A folder of real result files, listed in its SOURCES.tsv")
+
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS */CMakeLists.txt)
 list(REMOVE_ITEM lists ${CMAKE_CURRENT_LIST_FILE})
 foreach(list IN LISTS lists)

@@ -70,11 +70,20 @@ std::optional<SuiteCases> casesOfResults(std::string_view text, const std::strin
                                      name));
     }
     if (found.others > 0) {
-        tellUser(fmt::format("--suite {}: left out {} of its results, which opscope cannot run",
+        tellUser(fmt::format("--suite {}: left out {} of its results, which are not of a single op "
+                             "with its parameters",
                              name, found.others));
     }
+    for (const Run& run : runs) {
+        for (const auto& note : run.notes) {
+            if (note.find("not read") != std::string::npos) {
+                tellUser(fmt::format("--suite {}: {}", name, note));
+            }
+        }
+    }
+    std::ranges::move(found.unknown, std::back_inserter(found.cases));
     auto workload = workloadOf(runs.back());
-    return SuiteCases{std::move(found.cases), false, std::move(workload)};
+    return SuiteCases{std::move(found.cases), true, std::move(workload)};
 }
 
 std::vector<Case> exportedCases(std::string_view text, const std::string& name,

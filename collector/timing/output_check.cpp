@@ -3,6 +3,7 @@
 #include "kernels/reference/reference.h"
 
 #include <cmath>
+#include <cstring>
 #include <fmt/core.h>
 
 namespace opscope {
@@ -33,6 +34,17 @@ OutputCheck::OutputCheck(const Graph& graph, const Arena& arena)
 
 OutputCheck::~OutputCheck() = default;
 
+// The destination of a copy is an input, and so holds valid values in place of poison.
+bool OutputCheck::isUntouchedCopy() const {
+    const Tensor& output = m_graph.output();
+    if ((output.op != "CPY" && output.op != "SET_ROWS") || output.viewOf < 0 || output.bytes == 0) {
+        return false;
+    }
+    const std::byte* initial = m_arena.inputValues()[output.viewOf];
+    return initial != nullptr &&
+           std::memcmp(initial + output.viewOffset, m_arena.output(), output.bytes) == 0;
+}
+
 void OutputCheck::judge(Result& result) {
     if (!m_arena.areGuardsIntact()) {
         reject(result, "it wrote outside its output");
@@ -41,6 +53,10 @@ void OutputCheck::judge(Result& result) {
     const std::byte* output = m_arena.output();
     if (m_reference) {
         result.nmse = judgeError(m_reference->nmse(output), m_graph, "the reference", result);
+        return;
+    }
+    if (isUntouchedCopy()) {
+        reject(result, "it left its destination as it was");
         return;
     }
     // The first output is held against itself, which still shows what was left poisoned.

@@ -22,6 +22,8 @@ public:
     void judge(Result& result);
 
 private:
+    bool isUntouchedCopy() const;
+
     const Graph& m_graph;
     const Arena& m_arena;
     std::unique_ptr<Reference> m_reference;

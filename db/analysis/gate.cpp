@@ -2,9 +2,28 @@
 
 #include "db/analysis/support.h"
 
+#include <algorithm>
 #include <fmt/core.h>
+#include <set>
 
 namespace opscope {
+namespace {
+
+/// A log that was cut short by a crash simply lacks its last cases.
+const Unmatched* firstLostTiming(const Comparison& comparison) {
+    std::set<ResultKey> timed;
+    for (const Result& result : comparison.before.results) {
+        if (result.timeUs && !comparison.unmatched.empty()) {
+            timed.insert(result.key);
+        }
+    }
+    const auto lost = std::ranges::find_if(comparison.unmatched, [&](const Unmatched& one) {
+        return timed.contains(one.key) && !one.reason.starts_with("the after side lists");
+    });
+    return lost == comparison.unmatched.end() ? nullptr : &*lost;
+}
+
+} // namespace
 
 Gate checkGate(const Comparison& comparison, double limit) {
     std::vector<const CaseVerdict*> over;
@@ -15,7 +34,7 @@ Gate checkGate(const Comparison& comparison, double limit) {
         if (verdict.verdict == Verdict::Failed) {
             const auto before = comparison.before.results[verdict.before].status;
             const auto after = comparison.after.results[verdict.after].status;
-            if (after != Status::Ok && (before == Status::Ok || before == Status::Unsupported)) {
+            if (after != Status::Ok && after != before) {
                 broken.push_back(&verdict);
             }
             continue;
@@ -50,6 +69,9 @@ Gate checkGate(const Comparison& comparison, double limit) {
     }
     if (!comparison.complete) {
         return {Gate::Outcome::CannotTell, "measuring stopped early"};
+    }
+    if (const Unmatched* lost = firstLostTiming(comparison)) {
+        return {Gate::Outcome::CannotTell, "no timing after the change: " + lost->key.caseText};
     }
     if (!open.empty()) {
         return {Gate::Outcome::CannotTell, naming(open, "may be over " + percent + " slower")};

@@ -128,7 +128,43 @@ private:
         }
     }
 
-    void pairUp(const Repeats& before, const Repeats& after) {
+    std::string_view factAt(size_t side, size_t index, const char* name) const {
+        const Facts& facts = (*m_results[side])[index].facts;
+        const auto found = facts.find(name);
+        return found == facts.end() ? std::string_view() : found->second;
+    }
+
+    /// Takes the pairs that it makes out of both lists.
+    void pairEqualSizes(Repeats& before, Repeats& after) {
+        std::multimap<std::string_view, size_t> bySize;
+        for (const size_t index : before) {
+            bySize.emplace(factAt(0, index, modelSizeFact), index);
+        }
+        std::erase_if(after, [&](size_t index) {
+            const auto size = factAt(1, index, modelSizeFact);
+            const auto first = bySize.lower_bound(size);
+            if (first == bySize.end() || first->first != size) {
+                return false;
+            }
+            m_partners[index] = bySize.extract(first).mapped();
+            return true;
+        });
+        before.clear();
+        for (const auto& left : bySize) {
+            before.push_back(left.second);
+        }
+        std::ranges::sort(before);
+    }
+
+    void pairUp(Repeats before, Repeats after) {
+        if (before.size() != after.size() && !factAt(0, before.front(), "graph").empty() &&
+            !factAt(1, after.front(), "graph").empty()) {
+            leave(1, after, 0, "the logs have it in different numbers of graphs");
+            return;
+        }
+        if (before.size() + after.size() > 2) {
+            pairEqualSizes(before, after);
+        }
         const size_t common = std::min(before.size(), after.size());
         for (size_t i = 0; i < common; ++i) {
             m_partners[after[i]] = before[i];

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fmt/core.h>
+#include <sstream>
 
 namespace opscope {
 namespace {
@@ -57,12 +58,41 @@ Estimate welchEstimate(const Spread& before, const Spread& after, const Threshol
             std::sqrt(total) * studentFactor(freedom, Thresholds::sameAlpha)};
 }
 
+constexpr const char* intervalFact = "exported interval";
+
+bool recallInterval(CaseVerdict& verdict, const Result& before, const Result& after,
+                    const Thresholds& thresholds) {
+    const auto fact = after.facts.find(intervalFact);
+    if (fact == after.facts.end()) {
+        return false;
+    }
+    std::string name;
+    double partnerUs = 0;
+    double ratio = 0;
+    Interval interval;
+    std::istringstream(fact->second) >> name >> ratio >> interval.low >> interval.high >>
+        interval.confidence >> partnerUs;
+    if (partnerUs != before.timeUs || !(ratio > 0 && interval.low > 0 && interval.high > 0)) {
+        return false;
+    }
+    // The interval of `same` has too low a level to call a change.
+    const double radius = std::log(interval.high / interval.low) / 2;
+    const bool wasSame = verdictNamed(name) == Verdict::Same;
+    applyVerdict(verdict, {std::log(ratio), wasSame ? std::nullopt : std::optional(radius), radius},
+                 thresholds);
+    verdict.interval = interval;
+    return true;
+}
+
 void judge(CaseVerdict& verdict, const Comparison& comparison, const Thresholds& thresholds) {
     const Result& before = comparison.before.results[verdict.before];
     const Result& after = comparison.after.results[verdict.after];
     verdict.reason = failureOf(before, after);
     if (!verdict.reason.empty()) {
         verdict.verdict = Verdict::Failed;
+        return;
+    }
+    if (recallInterval(verdict, before, after, thresholds)) {
         return;
     }
     const auto first = spreadOf(comparison.before, before);
@@ -93,6 +123,13 @@ std::string whyNotCompared(const Result& before, const Result& after) {
 }
 
 } // namespace
+
+void rememberInterval(const Result& before, Result& after, Verdict verdict, double ratio,
+                      const Interval& interval) {
+    after.facts[intervalFact] =
+        fmt::format("{} {} {} {} {} {}", nameOf(verdict), ratio, interval.low, interval.high,
+                    interval.confidence, before.timeUs.value_or(0));
+}
 
 Comparison compareRuns(Run before, Run after, double tolerance) {
     Comparison comparison;

@@ -42,7 +42,8 @@ Run oneSide(std::vector<Run> runs);
 
 struct Replayable {
     std::vector<Case> cases;
-    size_t others = 0; ///< Results that are no op of the catalogue, such as whole models.
+    std::vector<Case> unknown; ///< Ops, or forms of them, that the catalogue lacks.
+    size_t others = 0;         ///< Results that are no op at all, such as whole models.
 };
 
 /// The cases of these results that can be measured again, so that a result file serves as a suite.

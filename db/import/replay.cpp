@@ -13,7 +13,7 @@ std::optional<Case> replayable(const std::string& text) {
     try {
         Case opCase = parseCase(text);
         std::erase_if(opCase.params, [](const auto& param) { return param.first == "time_per"; });
-        return workOf(opCase) ? std::optional(std::move(opCase)) : std::nullopt;
+        return isUpper(opCase.op.front()) ? std::optional(std::move(opCase)) : std::nullopt;
     } catch (const InputError&) {
         return std::nullopt;
     }
@@ -26,7 +26,7 @@ Replayable replayableCases(std::span<const Run> runs) {
     for (const Run& run : runs) {
         for (const Result& result : run.results) {
             if (auto opCase = replayable(result.key.caseText)) {
-                found.cases.push_back(std::move(*opCase));
+                (workOf(*opCase) ? found.cases : found.unknown).push_back(std::move(*opCase));
             } else {
                 ++found.others;
             }

@@ -102,12 +102,14 @@ Run& RunBuilder::add(std::string_view origin, std::string_view group, Result res
     return *target.run;
 }
 
-void RunBuilder::startSection(const std::string& heading) {
+void RunBuilder::startSection(const std::string& heading, size_t depth) {
     m_open.clear();
     m_heading = heading;
     // A side lasts through the headings below it, such as those of models or devices.
-    if (const auto side = sideNamedBy(heading); !side.empty()) {
+    const auto side = depth > m_sideDepth ? sideStatedBy(heading) : sideNamedBy(heading);
+    if (!side.empty()) {
         m_side = side;
+        m_sideDepth = depth;
     }
 }
 

@@ -29,7 +29,8 @@ public:
     Run& runOf(std::string_view origin, std::string_view group = {});
     Run& add(std::string_view origin, std::string_view group, Result result);
 
-    void startSection(const std::string& heading);
+    /// `depth` is 1 for the outermost kind of heading.
+    void startSection(const std::string& heading, size_t depth);
     /// Marks where a program may have been started again.
     void markBreak() { ++m_breaks; }
     /// A break at which a known table starts.
@@ -63,6 +64,7 @@ private:
     std::string m_lookup;
     std::string m_heading;
     std::string_view m_side;
+    size_t m_sideDepth = SIZE_MAX;
     size_t m_breaks = 0;
     bool m_hasHeader = false;
     size_t m_progress = 0;

@@ -111,9 +111,16 @@ std::optional<Sides> namedSides(std::vector<Run>& runs) {
         (before > 0 && after > 0 && before + after < runs.size())) {
         return std::nullopt;
     }
-    return partitioned(runs, [&](const Run& run) {
+    const auto isBefore = [&](const Run& run) {
         return before > 0 ? sideOf(run) == sideBefore : sideOf(run) != sideAfter;
-    });
+    };
+    const bool isGuess = !isBefore(runs.front()) && (before == 0 || after == 0);
+    auto sides = partitioned(runs, isBefore);
+    if (isGuess) {
+        addNote(sides.before, "It comes second in the file, and only one heading names a side. If "
+                              "the sides are swapped, head them 'Before' and 'After'.");
+    }
+    return sides;
 }
 
 size_t countCommits(const std::vector<Run>& runs) {

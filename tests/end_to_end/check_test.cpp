@@ -32,6 +32,22 @@ TEST_F(Check, CatchesAWrongKernelAndAnOverrun) {
     EXPECT_FALSE(results.at(1).timeUs);
 }
 
+TEST_F(Check, CatchesACopyThatWritesNothing) {
+    const auto check = opscopeCommand(
+        Words{"check", planted(), "--case", "CPY(type_src=q4_0,type_dst=q4_0,ne=[256,2,2,2])"});
+    EXPECT_EQ(Program(check, m_folder.path()).wait().status, 0);
+    EXPECT_EQ(Program(Words{"env", "PLANTED_FAULT=idle"} + check, m_folder.path()).wait().status,
+              1);
+    EXPECT_EQ(opscope({"check", "--case", "RMS_NORM_MUL(type=f16)"}).status, 0);
+}
+
+TEST_F(Check, ALogsCasesThatCannotRunAreListed) {
+    m_folder.write("log.txt", addCase + ": OK\nNEWOP(n=1): OK\nDIV(type=f32): 9 runs - x us/run\n");
+    const auto done = opscope({"check", "--suite", "log.txt", "--all"});
+    EXPECT_THAT(done.out, HasSubstr("NEWOP(n=1)"));
+    EXPECT_THAT(done.err, HasSubstr("Line 3 was not read"));
+}
+
 TEST_F(Check, TheMatrixLeadsWithWhatWasLost) {
     ASSERT_EQ(checkWith("none").status, 0);
     ASSERT_EQ(checkWith("unsupported").status, 0);

@@ -3,8 +3,10 @@
 #include "db/import/reader.h"
 #include "db/import/text/cleaning.h"
 
+#include <array>
 #include <numeric>
 #include <re2/re2.h>
+#include <unordered_map>
 
 namespace opscope {
 namespace {
@@ -51,8 +53,17 @@ public:
         static const RE2 rowStart(R"(\S+  +\d.*)");
         if (RE2::FullMatch(line, header)) {
             m_isInConsoleTable = true;
-            finishBenchmark();
+            finishBenchmarks();
             m_runs.markBreak();
+            return true;
+        }
+        static const RE2 failure(R"((\S.*?) +(ERROR OCCURRED|SKIPPED): '(.*)'\s*)");
+        std::array<std::string, 3> parts;
+        if (contains(line, ": '") &&
+            RE2::FullMatch(line, failure, parts.data(), &parts[1], &parts[2])) {
+            Result& result = benchmark(parts[0], std::nullopt);
+            result.status = parts[1] == "SKIPPED" ? Status::Unsupported : Status::Crashed;
+            result.reason = parts[2];
             return true;
         }
         JsonValue record{.children = {{"name"}, {"real_time"}, {"time_unit"}}};
@@ -70,7 +81,7 @@ public:
     }
 
     void endSection() override {
-        finishBenchmark();
+        finishBenchmarks();
         m_isInConsoleTable = false;
     }
 
@@ -79,6 +90,11 @@ private:
         if (row.columns.has("context")) {
             readContext(row.nested("context"));
             return;
+        }
+        if (row.object == nullptr &&
+            std::exchange(m_header, row.columns.serial()) != row.columns.serial()) {
+            finishBenchmarks();
+            m_runs.markBreak();
         }
         const auto [name, aggregate] = nameAndAggregateOf(row);
         if (name.empty()) {
@@ -89,52 +105,59 @@ private:
             return;
         }
         const double unit = microsecondsIn(row["time_unit"]);
+        const auto result = [&, key = name]() -> Result& {
+            return benchmark(key, row["threads"].count());
+        };
         if (row["error_occurred"].flag() == true) {
-            benchmark(name, row).status = Status::Crashed;
-            m_benchmark->reason = row["error_message"].text;
+            result().status = Status::Crashed;
+            result().reason = row["error_message"].text;
         } else if (row["skipped"].flag() == true) {
-            benchmark(name, row).status = Status::Unsupported;
-            m_benchmark->reason = row["skip_message"].text;
+            result().status = Status::Unsupported;
+            result().reason = row["skip_message"].text;
         } else if (aggregate.empty()) {
             const double time = row["real_time"].positive() * unit;
-            benchmark(name, row).rounds.resize(1);
-            m_benchmark->rounds[0].timesUs.push_back(time);
+            result().rounds.resize(1);
+            result().rounds[0].timesUs.push_back(time);
         } else if (aggregate == "mean") {
             const double time = row["real_time"].positive() * unit;
             const auto repetitions = row["repetitions"].count();
-            benchmark(name, row).timeUs = time;
-            m_benchmark->sampleCount = repetitions;
+            result().timeUs = time;
+            result().sampleCount = repetitions;
         } else if (const auto deviation = row["real_time"].number(); deviation > 0) {
-            benchmark(name, row).stddevUs = *deviation * unit;
+            result().stddevUs = *deviation * unit;
         }
     }
 
-    /// A benchmark's repetitions and aggregates follow one another.
-    Result& benchmark(std::string_view name, const Row& row) {
-        if (!m_benchmark || m_benchmark->key.caseText != name) {
-            Result next{.key = {std::string(name), {}, row["threads"].count()}};
-            finishBenchmark();
-            m_benchmark = std::move(next);
+    /// Repetitions may be interleaved with those of other benchmarks.
+    Result& benchmark(std::string_view name, std::optional<int> threads) {
+        constexpr size_t mostOpen = 20'000;
+        const std::string key(name);
+        if (m_open.size() == mostOpen && !m_places.contains(key)) {
+            finishBenchmarks();
         }
-        return *m_benchmark;
+        const auto [place, isNew] = m_places.try_emplace(key, m_open.size());
+        if (isNew) {
+            m_open.push_back({.key = {key, {}, threads}});
+            m_runs.runOf(origin); // It counts as progress.
+        }
+        return m_open[place->second];
     }
 
-    void finishBenchmark() {
-        if (!m_benchmark) {
-            return;
+    void finishBenchmarks() {
+        for (Result& result : m_open) {
+            if (!result.rounds.empty()) {
+                const auto& times = result.rounds[0].timesUs;
+                result.sampleCount = static_cast<int>(times.size());
+                result.timeUs = std::reduce(times.begin(), times.end()) / *result.sampleCount;
+            }
+            m_runs.add(origin, {}, std::move(result));
         }
-        if (!m_benchmark->rounds.empty()) {
-            const auto& times = m_benchmark->rounds[0].timesUs;
-            m_benchmark->sampleCount = static_cast<int>(times.size());
-            m_benchmark->timeUs =
-                std::reduce(times.begin(), times.end()) / *m_benchmark->sampleCount;
-        }
-        m_runs.add(origin, {}, std::move(*m_benchmark));
-        m_benchmark.reset();
+        m_open.clear();
+        m_places.clear();
     }
 
     void readContext(const JsonValue& context) {
-        finishBenchmark();
+        finishBenchmarks();
         Run& run = m_runs.runOf(origin);
         addFact(run.machine, "host", context["host_name"].text);
         addFact(run.machine, "cpus", context["num_cpus"].text);
@@ -146,8 +169,10 @@ private:
         m_runs.markBreak();
     }
 
-    std::optional<Result> m_benchmark;
+    std::vector<Result> m_open;
+    std::unordered_map<std::string, size_t> m_places;
     ObjectRows m_consoleRows;
+    size_t m_header = 0;
     bool m_isInConsoleTable = false;
 };
 

@@ -1,6 +1,8 @@
 #include "db/import/formats/model_tests.h"
 
+#include "db/analysis/matching.h"
 #include "db/import/formats/ggml_names.h"
+#include "db/import/run_builder.h"
 #include "db/import/text/cleaning.h"
 
 #include <algorithm>
@@ -165,6 +167,7 @@ Result ModelSettings::resultOf(const Row& row) const {
     Result result{.key = {{}, backendOf(row), firstOf(row, "threads", "n_threads").count()},
                   .tokens = static_cast<double>(prompt) + generated};
     addTo(test, row, result.key.backend);
+    addFact(result.facts, modelSizeFact, firstOf(row, "size", "model_size").text);
     result.key.caseText = test.text();
     return result;
 }

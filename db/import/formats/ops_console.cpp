@@ -37,7 +37,11 @@ size_t findCase(std::string_view text, size_t from = 0) {
 /// The figure in `... - 2.95 us/run`, or nothing.
 std::optional<Field> figureBefore(std::string_view unit, std::string_view text) {
     const size_t end = text.find(unit);
-    const size_t dash = end == npos ? npos : text.rfind('-', end);
+    size_t dash = end == npos ? npos : text.rfind('-', end);
+    if (dash != npos && dash > 1 && isDigit(text[dash - 2]) &&
+        contains("eE", text.substr(dash - 1, 1))) {
+        dash = text.rfind('-', dash - 1); // That one was an exponent's.
+    }
     if (dash == npos) {
         return std::nullopt;
     }
@@ -68,6 +72,12 @@ void setFailure(Result& result, std::string_view message) {
     }
 }
 
+bool namesCrash(std::string_view outcome) {
+    static const RE2 lastWords(
+        R"(GGML_ASSERT\(.*failed|: (?:fatal|CUDA|ROCm) error|Segmentation fault|Aborted)");
+    return !outcome.ends_with("OK") && RE2::PartialMatch(outcome, lastWords);
+}
+
 /// Nothing where the row has not come to its outcome yet. Throws BadRow.
 std::optional<Result> readResult(std::string_view prefix, std::string_view row) {
     const size_t close = row.find("):");
@@ -86,6 +96,8 @@ std::optional<Result> readResult(std::string_view prefix, std::string_view row) 
     } else if (outcome.ends_with("FAIL")) {
         setFailure(result,
                    std::string(trimmed(prefix)).append(" ").append(outcome, 0, outcome.size() - 4));
+    } else if (namesCrash(outcome)) {
+        result = {.status = Status::Crashed, .reason = std::string(outcome)};
     } else if (!outcome.ends_with("OK") && !outcome.ends_with("SUPPORTED")) {
         return std::nullopt;
     }

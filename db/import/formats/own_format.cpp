@@ -1,5 +1,6 @@
 // The JSON and CSV that opscope writes for runs, profiles and comparisons.
 
+#include "db/analysis/unpaired.h"
 #include "db/import/formats/loop_fields.h"
 #include "db/import/reader.h"
 #include "db/import/text/cleaning.h"
@@ -202,6 +203,12 @@ private:
         for (std::string side, status; RE2::FindAndConsume(&reason, failure, &side, &status);) {
             Result& failed = side == sideBefore ? before : after;
             failed.status = statusNamed(status).value_or(failed.status);
+        }
+        if (const auto verdict = verdictNamed(row["verdict"].text);
+            verdict && row["low"].number()) {
+            rememberInterval(
+                before, after, *verdict, row["ratio"].positive(),
+                {row["low"].positive(), row["high"].positive(), row["confidence"].positive()});
         }
         for (const auto side : {sideBefore, sideAfter}) {
             Run& run = m_runs.add(origin, side, side == sideBefore ? before : after);

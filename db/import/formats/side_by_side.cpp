@@ -146,6 +146,20 @@ void setOpFigure(Result& result, Case opCase, const Unit& unit, double figure) {
     result.timeUs = unit.quantity == Quantity::Time ? figure : *work / figure * 1e6;
 }
 
+/// What people write in place of a figure.
+std::optional<Status> failureIn(std::string_view cell) {
+    const std::string words = hasDigit(cell) ? "" : columnName(cell);
+    if (isAmong(words, "not_supported unsupported")) {
+        return Status::Unsupported;
+    }
+    if (isAmong(words, "fail failed fails wrong")) {
+        return Status::Wrong;
+    }
+    return isAmong(words, "crash crashed crashes error oom segfault")
+               ? std::optional(Status::Crashed)
+               : std::nullopt;
+}
+
 class SideBySideReader final : public Reader {
 public:
     using Reader::Reader;
@@ -159,6 +173,11 @@ public:
     std::vector<std::string_view> titlesIn(std::span<const std::string_view> words) const override {
         constexpr size_t longestPhrase = 3;
         std::vector<std::string_view> titles;
+        // Nothing shows where a device's name ends and the model's begins, so they stay one.
+        if (words.size() > 1 && isAmong(columnName(words[0]), "cpu gpu device") &&
+            columnName(words[1]) == "model") {
+            words = words.subspan(1);
+        }
         while (!words.empty()) {
             size_t length = std::min(longestPhrase, words.size());
             while (length > 0 && !namesRows(columnName(spanning(words[0], words[length - 1])))) {
@@ -215,17 +234,32 @@ private:
 
     Result resultOf(const Row& row, const Measure& measure) const {
         Field cell = row.at(measure.column);
-        cell.text = trimmed(cell.text.substr(0, cell.text.find("±")));
+        const auto failure = failureIn(cell.text);
+        Field deviation = cell;
+        const size_t sign = std::min(cell.text.find("±"), cell.text.size());
+        deviation.text = stripped(cell.text.substr(sign), "± ");
+        cell.text = trimmed(cell.text.substr(0, sign));
+        // A failure goes the same way, so that it gets the same name as its partner.
+        const double figure = failure ? 1 : cell.positive();
         Result result;
         if (measure.unit->quantity == Quantity::Tokens) {
+            if (row.columns.has("model") && row["model"].text.empty()) {
+                row["model"].refuse("a name");
+            }
             result = m_settings.resultOf(row);
-            setTokenRate(result, cell.positive());
+            setTokenRate(result, figure);
         } else {
             result.key.backend = canonicalBackend(row["backend"].string());
-            setOpFigure(result, caseOf(row), *measure.unit, cell.positive() * measure.unit->factor);
+            setOpFigure(result, caseOf(row), *measure.unit, figure * measure.unit->factor);
         }
-        for (const auto device :
-             {row["gpu"].text, row["device"].text, std::string_view(measure.device)}) {
+        if (failure) {
+            result = {result.key, *failure};
+        } else if (const auto spread = deviation.number(); spread > 0) {
+            const double share = deviation.text.ends_with('%') ? *spread / 100 : *spread / figure;
+            result.stddevUs = *result.timeUs * share;
+        }
+        for (const auto device : {row["cpu"].text, row["gpu"].text, row["device"].text,
+                                  std::string_view(measure.device)}) {
             result.key.backend = device.empty() ? result.key.backend : std::string(device);
         }
         return result;
@@ -236,7 +270,7 @@ private:
         for (const Measure& measure : m_measures) {
             // A build or device may lack a case; a comparison then lists it as unmatched.
             const auto cell = row.cells[measure.column];
-            if (hasDigit(cell) || row.at(measure.column).number()) {
+            if (hasDigit(cell) || failureIn(cell) || row.at(measure.column).number()) {
                 results.emplace_back(&measure, resultOf(row, measure));
             }
         }
@@ -245,6 +279,7 @@ private:
         }
         for (auto& [measure, result] : results) {
             const bool isNominal = contains(result.key.caseText, "time_per=");
+            const bool hasDeviation = result.stddevUs.has_value();
             Run& run =
                 m_runs.add("comparison table", std::to_string(measure->run), std::move(result));
             if (run.results.size() == 1 && m_measures.size() > 1) {
@@ -252,6 +287,10 @@ private:
                 if (!measure->side.empty()) {
                     run.observed[sideFact] = measure->side;
                 }
+            }
+            if (hasDeviation) {
+                addNote(run, "The table does not say how many repetitions its deviations cover; "
+                             "verdicts assume 5.");
             }
             if (isNominal) {
                 addNote(run,

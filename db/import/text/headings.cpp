@@ -9,20 +9,50 @@
 
 namespace opscope {
 
-std::string_view sideNamedBy(std::string_view name) {
-    const std::string words = columnName(name);
-    for (std::string_view rest = words; !rest.empty();) {
-        const auto word = rest.substr(0, rest.find('_'));
-        if (isAmong(word,
-                    "before master main baseline base old upstream original unpatched without")) {
-            return sideBefore;
+namespace {
+
+/// The words of a name, without those that are only part of a model's, as in Qwen3-8B-Base.
+std::vector<std::string> wordsIn(std::string_view name) {
+    static const RE2 modelName(R"(\S*\d[bBmM]\b\S*(?: [bB]ase\b)?)");
+    std::string text(name);
+    RE2::GlobalReplace(&text, modelName, " ");
+    text = columnName(text);
+    std::vector<std::string> words;
+    for (size_t start = 0; start < text.size(); start += words.back().size() + 1) {
+        words.push_back(text.substr(start, text.find('_', start) - start));
+    }
+    return words;
+}
+
+} // namespace
+
+std::string_view sideStatedBy(std::string_view name) {
+    for (const auto& word : wordsIn(name)) {
+        if (word == sideBefore || word == sideAfter) {
+            return word == sideBefore ? sideBefore : sideAfter;
         }
-        if (isAmong(word, "after pr patch patched new branch")) {
-            return sideAfter;
-        }
-        rest.remove_prefix(std::min(word.size() + 1, rest.size()));
     }
     return {};
+}
+
+std::string_view sideNamedBy(std::string_view name) {
+    const auto words = wordsIn(name);
+    const auto has = [&](std::string_view list) {
+        return std::ranges::any_of(words, [&](const auto& word) { return isAmong(word, list); });
+    };
+    if (const auto stated = sideStatedBy(name); !stated.empty()) {
+        return stated;
+    }
+    const bool namesChange = has("pr patch patched fix change");
+    const bool namesBase = has("master main baseline base old upstream original");
+    if (has("unpatched without") || (namesChange && has("no pre"))) {
+        return sideBefore;
+    }
+    // The base with something added is the side after.
+    if (has("pr patch patched") || (namesBase && (namesChange || contains(name, " + ")))) {
+        return sideAfter;
+    }
+    return namesBase ? sideBefore : has("new branch") ? sideAfter : std::string_view();
 }
 
 std::optional<std::string> headingIn(std::string_view line) {

@@ -13,6 +13,9 @@ constexpr const char* sideFact = "side";
 constexpr std::string_view sideBefore = "before";
 constexpr std::string_view sideAfter = "after";
 
+/// The side that a name gives in so many words; empty if neither.
+std::string_view sideStatedBy(std::string_view name);
+
 /// The side that a name such as `master` or `this PR` stands for; empty if neither.
 std::string_view sideNamedBy(std::string_view name);
 

@@ -48,7 +48,8 @@ private:
         } else if ((m_table.claims(line) || !offerToReaders(line)) && !m_table.readHeader(line)) {
             if (const auto heading = headingIn(line)) {
                 endSection();
-                m_runs.startSection(*heading);
+                const size_t hashes = trimmed(line).find_first_not_of('#');
+                m_runs.startSection(*heading, hashes == 0 ? SIZE_MAX : hashes);
             } else {
                 m_table.readLeftover(line, m_lines.number());
             }

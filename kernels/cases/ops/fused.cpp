@@ -18,10 +18,18 @@ Node widened(const Args& args, GraphBuilder& graph, const Shape& factors) {
     return graph.input(args.type(), args.flag("broadcast") ? times(ne, factors) : ne, within(10));
 }
 
+/// A fused kernel skips the reference's roundings between ops. In 16 bits, each is about 1e-7.
+void allowForFusion(const Args& args, GraphBuilder& graph) {
+    if (args.type() == "f16") {
+        graph.tolerate(1e-6);
+    }
+}
+
 void buildNormMul(const Args& args, GraphBuilder& graph) {
     const Node x = graph.input(args.type(), args.shape(), within(10));
     const Node gain = graph.input(args.type(), args.shape(), within(10));
     multiply(graph, normalise(args, graph, add(graph, x, gain)), gain);
+    allowForFusion(args, graph);
 }
 
 void buildNormMulAdd(const Args& args, GraphBuilder& graph) {
@@ -33,6 +41,7 @@ void buildNormMulAdd(const Args& args, GraphBuilder& graph) {
         x = add(graph, add(graph, x, gain), bias);
     }
     add(graph, multiply(graph, normalise(args, graph, x, isRms ? "RMS_NORM" : "NORM"), gain), bias);
+    allowForFusion(args, graph);
 }
 
 void buildAddNorm(const Args& args, GraphBuilder& graph) {
@@ -44,20 +53,21 @@ void buildGroupNormMulAdd(const Args& args, GraphBuilder& graph) {
     const Node x = graph.input(args.type(), args.shape());
     const Node gain = graph.input(args.type(), args.shape());
     const Node bias = graph.input(args.type(), args.shape());
-    const Node normal = graph.map("GROUP_NORM", {x},
-                                  {{"n_groups", args.count("num_groups")}, {"eps", args.epsilon()}});
+    const Node normal = graph.map(
+        "GROUP_NORM", {x}, {{"n_groups", args.count("num_groups")}, {"eps", args.epsilon()}});
     add(graph, multiply(graph, normal, gain), bias);
 }
 
 /// Writes each token's heads as one row of a cache with `spare` times as many rows.
-void storeInCache(GraphBuilder& graph, Node heads, std::string_view type, std::string_view indexType,
-                  int64_t spare) {
+void storeInCache(GraphBuilder& graph, Node heads, std::string_view type,
+                  std::string_view indexType, int64_t spare) {
     const auto ne = graph.ne(heads);
     const auto nb = graph.nb(heads);
     const int64_t width = ne[0] * ne[1];
     const Node rows = graph.view(heads, {width, ne[2], 1, 1}, {0, nb[2], nb[3], nb[3]});
     const Node cache = graph.input(type, {width, ne[2] * spare, 1, 1});
-    setRows(graph, cache, rows, graph.indices({ne[2], 1, 1, 1}, ne[2], Fill::Kind::Distinct, indexType));
+    setRows(graph, cache, rows,
+            graph.indices({ne[2], 1, 1, 1}, ne[2], Fill::Kind::Distinct, indexType));
 }
 
 void buildRopeSetRows(const Args& args, GraphBuilder& graph) {
@@ -67,7 +77,8 @@ void buildRopeSetRows(const Args& args, GraphBuilder& graph) {
         rotation = {128, rotation.mode, rotation.positions, 1.4245, 0.7465, 1.4245};
     }
     const Node x = graph.input("f32", {ne[0], ne[1], ne[2], 1});
-    storeInCache(graph, rope(graph, "ROPE", x, rotation), args.type(), args.type("type_idx"), ne[3]);
+    storeInCache(graph, rope(graph, "ROPE", x, rotation), args.type(), args.type("type_idx"),
+                 ne[3]);
 }
 
 void moderniseRopeSetRows(Case& opCase) { renameKey(opCase, "ne", "ne_a"); }
@@ -83,7 +94,8 @@ void buildNormMulRope(const Args& args, GraphBuilder& graph) {
         x = add(graph, x, next());
     }
     x = multiply(graph, normalise(args, graph, x), gain);
-    x = rope(graph, "ROPE", x, {.dims = ne[0], .mode = args.integer("mode", 0, 2), .positions = ne[2]});
+    x = rope(graph, "ROPE", x,
+             {.dims = ne[0], .mode = args.integer("mode", 0, 2), .positions = ne[2]});
     if (args.flag("set_rows")) {
         storeInCache(graph, x, "f16", "i64", ne[3]);
     }
@@ -103,7 +115,8 @@ void buildSquaredRelu(const Args& args, GraphBuilder& graph) {
 
 std::pair<Node, Node> gateOperands(const Args& args, GraphBuilder& graph) {
     enum Layout { Packed, PadUnary, PadOther, Halves, Strided, Broadcast };
-    const auto layout = args.choice("layout", {"packed", "pad_unary", "pad_other", "halves", "strided_dim1", "bcast"});
+    const auto layout = args.choice(
+        "layout", {"packed", "pad_unary", "pad_other", "halves", "strided_dim1", "bcast"});
     const auto& type = args.type();
     const auto ne = args.shape();
     if (layout == Halves) {
@@ -152,16 +165,19 @@ constexpr OpSpec kOps[] = {
      buildNormMulAdd},
     {"NORM_MUL_ADD", "type=f32,ne=[128,2,1,1],eps=0.00001,broadcast=?0", buildNormMulAdd},
     {"ADD_RMS_NORM", "type=f32,ne=[64,5,4,3],eps=0.000001,broadcast=?0", buildAddNorm},
-    {"GROUP_NORM_MUL_ADD", "type=f32,ne=[128,1,1,1],num_groups=4,eps=0.00001", buildGroupNormMulAdd},
+    {"GROUP_NORM_MUL_ADD", "type=f32,ne=[128,1,1,1],num_groups=4,eps=0.00001",
+     buildGroupNormMulAdd},
     {"ROPE_SET_ROWS", "type=f16,type_idx=i64,ne_a=[128,32,1,100],mode=0", buildRopeSetRows,
      moderniseRopeSetRows},
-    {"RMS_NORM_MUL_ROPE", "ne=[128,32,2,1],eps=0.000001,multi_add=?0,set_rows=?0,broadcast=?0,mode=0",
-     buildNormMulRope},
+    {"RMS_NORM_MUL_ROPE",
+     "ne=[128,32,2,1],eps=0.000001,multi_add=?0,set_rows=?0,broadcast=?0,mode=0", buildNormMulRope},
     {"SOFTCAP", "type=f32,ne=[10,10,10,10],softcap=30.0", buildSoftcap},
     {"RELU_SQR", "type=f32,ne=[128,2,2,2]", buildSquaredRelu},
-    {"SILU_MUL,SIGMOID_MUL,SOFTPLUS_MUL", "type=f32,ne=[128,2,2,2],swap=?0,layout=?packed,tail=?", buildGate},
+    {"SILU_MUL,SIGMOID_MUL,SOFTPLUS_MUL", "type=f32,ne=[128,2,2,2],swap=?0,layout=?packed,tail=?",
+     buildGate},
     {"SNAKE_FUSE", "type=f32,ne=[256,192,1,1]", buildSnake},
-    {"SSM_CONV_BIAS_SILU", "type=f32,ne_a=[10,64,2,1],ne_b=[4,64,1,1],fuse_bias=1", buildConvBiasSilu},
+    {"SSM_CONV_BIAS_SILU", "type=f32,ne_a=[10,64,2,1],ne_b=[4,64,1,1],fuse_bias=1",
+     buildConvBiasSilu},
 };
 
 } // namespace

@@ -150,6 +150,7 @@ TEST(Gate, FailsOnNewBreakageOnly) {
         EXPECT_EQ(outcomeWith(status, status), Gate::Outcome::Passed);
         EXPECT_EQ(outcomeWith(status, Status::Ok), Gate::Outcome::Passed);
     }
+    EXPECT_EQ(outcomeWith(Status::Wrong, Status::Crashed), Gate::Outcome::Failed);
 }
 
 TEST(Summary, ShowsASmallUniformChangeInTheGeometricMean) {

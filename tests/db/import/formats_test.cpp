@@ -1,4 +1,5 @@
 #include "app/report/output.h"
+#include "db/analysis/gate.h"
 #include "db/analysis/rates.h"
 #include "db/analysis/unpaired.h"
 #include "db/import/import.h"
@@ -172,7 +173,7 @@ TEST(VulkanLogger, ProductsBecomeCasesThatCanBeRunAgain) {
              "MUL_MAT_ID q8_0 m=64 n=2 k=32 n_expert=16 batch=5: 1 x 3 us = 3 us\n");
     EXPECT_EQ(runs.at(0).results.at(0).timeUs, 1.5);
     EXPECT_EQ(runs[0].results[0].calls, 3);
-    const auto [cases, others] = replayableCases(runs);
+    const auto [cases, unknown, others] = replayableCases(runs);
     EXPECT_EQ(others, 1U);
     EXPECT_EQ(cases.at(0).text(), product(1));
     EXPECT_EQ(cases.at(1).text(),
@@ -328,6 +329,13 @@ TEST(Sides, AreFoundHoweverThePasteIsLaidOut) {
          {before + after, "```\n" + before + "```\n```\n" + after + "```",
           "**This PR**\n" + after + "master (abc123):\n" + before, before + "### After\n" + after,
           "b100:\n" + before + "b200:\n" + after,
+          "### Current\n" + before + "### master + this PR\n" + after,
+          "### No patch\n" + before + "### master with my fix\n" + after,
+          "### This PR\n" + after + "### Branch master\n" + before,
+          "### PR\n" + after + "### Pre-PR\n" + before,
+          "## Before\n" + before + "## After\n### A\n" + timed(1, 4) + "### Old way\n" +
+              timed(2, 1),
+          "Before:\n" + before + "After:\n" + timed(1, 4) + "Qwen3-8B-Base:\n" + timed(2, 1),
           "<details><summary>With the patch</summary>\n" + after +
               "<summary>Without it</summary>\n" + before,
           "Before\n" + timed(1, 2) + "After\n" + timed(1, 4) + "Before\n" + timed(2, 2) +
@@ -344,6 +352,70 @@ TEST(Sides, AreNotGuessed) {
     EXPECT_REFUSED(ratiosOf(block + block + block), "holds 3 runs");
     EXPECT_REFUSED(oneSide(read("Before\n" + block + "After\n" + block)), "both sides");
     EXPECT_EQ(oneSide(read("## a\n" + block + "## b\n" + block)).results.size(), 6U);
+}
+
+Comparison comparisonOf(const std::string& paste) {
+    auto sides = splitSides(read(paste));
+    return compareRuns(sides.before, sides.after, 0.03);
+}
+
+TEST(Sides, SayWhenOneHeadingOverridesTheOrder) {
+    EXPECT_EQ(
+        comparisonOf("## b6000\n" + timed(1, 2) + "## master\n" + timed(1, 3)).before.notes.size(),
+        1U);
+    EXPECT_EQ(
+        comparisonOf("## master\n" + timed(1, 2) + "## b6000\n" + timed(1, 3)).before.notes.size(),
+        0U);
+}
+
+TEST(Gating, ALogThatEndsEarlyDoesNotPass) {
+    const auto outcomeWith = [](const std::string& end) {
+        const auto paste = "Before\n" + timed(1, 2) + timed(2, 2) + "After\n" + timed(1, 2) + end;
+        return checkGate(comparisonOf(paste), 0.05).outcome;
+    };
+    EXPECT_EQ(outcomeWith(product(2) + ": 9 runs - 20e-01 us/run"), Gate::Outcome::Passed);
+    EXPECT_EQ(outcomeWith(""), Gate::Outcome::CannotTell);
+    EXPECT_EQ(outcomeWith(product(2) + ": ggml.c:12: GGML_ASSERT(x) failed"),
+              Gate::Outcome::Failed);
+}
+
+TEST(LlamaBench, ModelsOfOneNameAreToldApartBySize) {
+    const std::string small = benchRow("pp8", "20.00 ± 0.01");
+    const std::string large =
+        "| tiny 1B Q8_0 | 2.20 GiB | 1.00 B | CUDA | 99 | 1 | pp8 | 10.00 ± 0.01 |\n";
+    EXPECT_EQ(ratiosOf("Before\n" + benchHeader + small + large + "After\n" + benchHeader + large +
+                       small),
+              (std::vector{1.0, 1.0}));
+}
+
+TEST(SideBySide, ReadsDeviationsFailuresAndProcessors) {
+    const auto comparison = comparisonOf("| CPU | Model | Test | t/s master | t/s PR |\n|---|\n"
+                                         "| One | tiny | pp8 | 100.0 ± 0.1 | 80.0 ± 0.1 |\n"
+                                         "| Two | tiny | pp8 | 100.0 ± 0.1 | FAIL |\n");
+    ASSERT_EQ(comparison.cases.size(), 2U);
+    EXPECT_EQ(comparison.cases[0].verdict, Verdict::Slower);
+    EXPECT_EQ(comparison.cases[1].verdict, Verdict::Failed);
+    EXPECT_EQ(comparison.after.results[1].key.backend, "Two");
+    EXPECT_EQ(
+        ratiosOf("GPU Model Test t/s master t/s PR Speedup\nRTX 4090 tiny 8B pp8 1.00 2.00 2.00"),
+        std::vector{0.5});
+
+    for (const Format format : {Format::Csv, Format::Json}) {
+        const auto again = comparisonOf(
+            exported(format, [&](const Output& output) { writeComparison(output, comparison); }));
+        EXPECT_EQ(again.cases.at(0).verdict, Verdict::Slower);
+        EXPECT_EQ(again.cases.at(0).interval, comparison.cases[0].interval);
+    }
+}
+
+TEST(GoogleBenchmark, KeepsErrorsAndGathersInterleavedRepetitions) {
+    const auto run = readOne("Benchmark   Time   CPU   Iterations\n"
+                             "BM_a   10 ns   10 ns   99\nBM_b   ERROR OCCURRED: 'no luck'\n"
+                             "BM_c   SKIPPED: 'no avx'\nBM_a   30 ns   30 ns   99\n");
+    ASSERT_EQ(run.results.size(), 3U);
+    EXPECT_EQ(run.results[0].sampleCount, 2);
+    EXPECT_EQ(run.results[1].status, Status::Crashed);
+    EXPECT_EQ(run.results[2].status, Status::Unsupported);
 }
 
 TEST(Limits, AreNamedWhenPassed) {

@@ -100,10 +100,12 @@ TEST(Lower, ExtremeValuesAreRefusedOrSound) {
     }
 }
 
+#ifdef OPSCOPE_SAMPLES
+
 /// The op and parameters in each row of a table that has `separator` between its fields.
 std::vector<std::string> casesIn(const std::string& sample, std::string_view separator,
                                  size_t opField) {
-    std::ifstream file(test::sourceDir() / "../shared/samples" / sample);
+    std::ifstream file(OPSCOPE_SAMPLES "/" + sample);
     std::vector<std::string> cases;
     for (std::string line; std::getline(file, line);) {
         std::vector<std::string> fields;
@@ -120,9 +122,7 @@ std::vector<std::string> casesIn(const std::string& sample, std::string_view sep
 
 TEST(Lower, EveryCaseOfARealSupportTableFrom2025) {
     const auto cases = casesIn("pasted/support-cuda-rtx3090-web-table.txt", " | ", 4);
-    if (cases.empty()) {
-        GTEST_SKIP() << "no sample files";
-    }
+    ASSERT_FALSE(cases.empty());
     std::set<std::string> ops;
     for (const auto& text : cases) {
         expectSound(graphOf(text), text);
@@ -133,9 +133,7 @@ TEST(Lower, EveryCaseOfARealSupportTableFrom2025) {
 
 TEST(Lower, EveryCaseOfARealSupportFileFrom2026KeepsItsSpelling) {
     const auto cases = casesIn("tbo-csv/support-cpu-2026-08.csv", "\",\"", 1);
-    if (cases.empty()) {
-        GTEST_SKIP() << "no sample files";
-    }
+    ASSERT_FALSE(cases.empty());
     for (const auto& text : cases) {
         const auto opCase = parseCase(text);
         expectSound(lower(opCase), text);
@@ -145,6 +143,8 @@ TEST(Lower, EveryCaseOfARealSupportFileFrom2026KeepsItsSpelling) {
         }
     }
 }
+
+#endif
 
 } // namespace
 } // namespace opscope
