@@ -13,7 +13,7 @@ namespace {
 const Unmatched* firstLostTiming(const Comparison& comparison) {
     std::set<ResultKey> timed;
     for (const Result& result : comparison.before.results) {
-        if (result.timeUs && !comparison.unmatched.empty()) {
+        if (result.status == Status::Ok && result.timeUs && !comparison.unmatched.empty()) {
             timed.insert(result.key);
         }
     }

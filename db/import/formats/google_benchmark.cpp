@@ -7,6 +7,7 @@
 #include <numeric>
 #include <re2/re2.h>
 #include <unordered_map>
+#include <utility>
 
 namespace opscope {
 namespace {
