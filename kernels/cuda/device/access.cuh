@@ -35,11 +35,9 @@ __device__ __forceinline__ void takeTurn() {
     admitNext();
 }
 
-/// `bytes` and the address are multiples of 16.
-__device__ __forceinline__ void prefetchToL2(const void* address, int bytes) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
-#endif
+/// Starts to copy 16 bytes to shared memory.
+__device__ __forceinline__ void copyAsync(uint32_t to, const std::byte* from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
 }
 
 __device__ __forceinline__ uint32_t sharedAddress(const void* pointer) {

@@ -3,7 +3,7 @@
 // The two ways in which kernels read the formats of kernels/quant: an octet from anywhere in
 // memory, and a whole run from registers. Both also run on the host, where they are tested.
 
-#include "kernels/cuda/device/view.h"
+#include "kernels/cuda/device/tiles.h"
 #include "kernels/quant/formats.h"
 #include "kernels/quant/scalar_block.h"
 
@@ -31,7 +31,7 @@ struct CrossedQuad {
 
 /// A value is negative where `signs` has bit `first` and the three above it.
 struct SignedQuad {
-    CrossedQuad magnitudes;
+    uint32_t magnitudes;
     uint32_t signs;
     int first;
 };
@@ -76,11 +76,31 @@ OPSCOPE_INLINE uint32_t tableWord(const quant::ByteTable& table, int first, int 
     return word;
 }
 
-/// A lane reads this many neighbouring values of one row at a time.
-constexpr int kRunValues = 256;
-
 template <class F>
 constexpr int kRunBytes = kRunValues / F::values * F::bytes;
+
+template <class F>
+constexpr bool kHasCodebook = requires { F::codebook(); };
+
+/// Calls `body` with the format of that name, if there is one.
+template <class Result>
+Result forFormat(std::string_view name, Result otherwise, auto body) {
+    [&]<class... Formats>(quant::FormatList<Formats...> /*formats*/) {
+        ((otherwise = name == Formats::name ? body(Formats{}) : otherwise), ...);
+    }(quant::AllFormats{});
+    return otherwise;
+}
+
+/// An entry of a codebook, with the rank of value j in nibble j: ready to pick bytes with.
+struct Ranks {
+    uint32_t nibbles;
+};
+
+OPSCOPE_INLINE uint32_t ranksInOrder(uint32_t entry) {
+    const uint32_t first = quant::ranksOf(entry, 0);
+    const uint32_t second = quant::ranksOf(entry, 1);
+    return pickBytes(first + (first >> 4), second + (second >> 4), 0x6420);
+}
 
 /// A block among the words of a run. Once offsets are constants, the words stay in registers.
 struct RunBlock : quant::ScalarBlock {
@@ -96,13 +116,24 @@ struct RunBlock : quant::ScalarBlock {
     }
     OPSCOPE_INLINE uint32_t bits(int first, int width) const {
         const int bit = 8 * start + first;
+        if (width == 8 && bit % 8 == 0) {
+            return pickBytes(words[bit / 32], 0, 0x4440 + bit % 32 / 8);
+        }
         const uint32_t field =
             bit % 32 + width > 32 ? word(first / 8) >> first % 8 : words[bit / 32] >> bit % 32;
         return field & ((1U << width) - 1);
     }
     OPSCOPE_INLINE float half(int offset) const { return fromHalf(bits(8 * offset, 16)); }
-    OPSCOPE_INLINE uint32_t gather(const uint32_t* /*table*/, uint32_t index) const {
-        return codebook[index];
+    OPSCOPE_INLINE Ranks gather(const uint32_t* /*table*/, uint32_t index) const {
+        return {codebook[index]};
+    }
+
+    OPSCOPE_INLINE static uint32_t isBelow(uint32_t quad, int8_t limit) {
+        // As unsigned bytes, those that reach the limit carry when the rest to 256 is added.
+        const uint32_t bytes = quad ^ quant::inEveryByte(0x80);
+        const uint32_t rest = quant::inEveryByte(128 - limit);
+        const uint32_t low = (bytes & quant::inEveryByte(0x7f)) + (rest & quant::inEveryByte(0x7f));
+        return pickBytes(~((bytes & rest) | (low & (bytes | rest))), 0, 0xba98);
     }
 
     OPSCOPE_INLINE static CrossedQuad lookUp(const quant::ByteTable& table, uint32_t quad) {
@@ -121,16 +152,20 @@ struct RunBlock : quant::ScalarBlock {
     }
 };
 
-// The formats find these two in place of their own. Floats have a sign bit, so the signs are kept
-// apart until the end.
+// The formats find these in place of their own, because of the types of their arguments.
+
+OPSCOPE_INLINE Ranks ranksOf(Ranks entry, int quad) { return {entry.nibbles >> quad % 2 * 16}; }
+
+OPSCOPE_INLINE uint32_t iq1Codes(Ranks entry, uint32_t isDown, int quad) {
+    const uint32_t ofEachRank = quant::iq1Codes(0x03020100U, isDown, 0);
+    return pickBytes(ofEachRank, 0, ranksOf(entry, quad).nibbles);
+}
 
 OPSCOPE_INLINE SignedQuad signedCodes(RunBlock /*block*/, const quant::ByteTable& levels,
-                                      uint32_t ranks, uint32_t signs, int first) {
+                                      Ranks ranks, uint32_t signs, int first) {
     const int zero = (levels[0] + levels[8]) / 2;
-    return {
-        {pickBytes(tableWord(levels, 0, zero), tableWord(levels, 4, zero), ranks + (ranks >> 12))},
-        signs,
-        first};
+    return {pickBytes(tableWord(levels, 0, zero), tableWord(levels, 4, zero), ranks.nibbles), signs,
+            first};
 }
 
 OPSCOPE_INLINE uint32_t withParity(RunBlock /*block*/, uint32_t sevens) {
@@ -139,8 +174,8 @@ OPSCOPE_INLINE uint32_t withParity(RunBlock /*block*/, uint32_t sevens) {
     return sevens | ((folded ^ folded << 1) & quant::inEveryByte(0x80));
 }
 
-/// Calls `body(octet, first quad, second quad, scale, offset)` for each octet of a run. Its quads
-/// stand for the values that quant::valueIndex() names.
+/// Calls `body(octet, quads, scale, offset)` for each octet of a run. Its two quads stand for the
+/// values that quant::valueIndex() names. `codebook` is the format's own, through ranksInOrder().
 template <class F>
 OPSCOPE_INLINE void decodeRun(const uint32_t* words, const uint32_t* codebook, auto body) {
     OPSCOPE_UNROLL
@@ -155,9 +190,8 @@ OPSCOPE_INLINE void decodeRun(const uint32_t* words, const uint32_t* codebook, a
         }
         OPSCOPE_UNROLL
         for (int octet = 0; octet < octets; ++octet) {
-            const auto quads = quant::octetCodes<F>(block, group % groups * octets + octet);
-            body(group * octets + octet, halfQuad(quads[0], F::zero), halfQuad(quads[1], F::zero),
-                 scale, offset);
+            body(group * octets + octet,
+                 quant::octetCodes<F>(block, group % groups * octets + octet), scale, offset);
         }
     }
 }

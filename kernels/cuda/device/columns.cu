@@ -66,6 +66,7 @@ __global__ void sumSlices(const SliceSumArgs args, int copy) {
     const int thread = threadNumber();
     const int number = args.grid.perRow.rest(thread);
     const int column = args.grid.perRow.quotient(thread);
+    const std::byte* part = args.parts.row(0, {column});
     // The next product can fetch its weights meanwhile.
     admitNext();
     awaitPrevious();
@@ -73,12 +74,20 @@ __global__ void sumSlices(const SliceSumArgs args, int copy) {
         return;
     }
     Octet sum{};
-#pragma unroll 8
-    for (int slice = 0; slice < args.slices; ++slice) {
-        const Octet added = loadFloats(args.parts.row(0, {column, slice}), number);
+    // The time is that of the loads, so they are all under way at once.
+    constexpr int batch = 8;
+#pragma unroll 1
+    for (int first = 0; first < args.slices; first += batch) {
+        Octet added[batch];
 #pragma unroll
-        for (int i = 0; i < 8; ++i) {
-            sum.values[i] += added.values[i];
+        for (int slice = 0; slice < batch; ++slice) {
+            const int place = first + slice;
+            added[slice] =
+                place < args.slices ? loadFloats(part + place * args.parts.nb[2], number) : Octet{};
+        }
+#pragma unroll
+        for (int i = 0; i < 8 * batch; ++i) {
+            sum.values[i % 8] += added[i / 8].values[i % 8];
         }
     }
     storeOctet(args.out, args.out.row(copy, {column}), number, sum);

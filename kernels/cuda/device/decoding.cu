@@ -68,20 +68,13 @@ __global__ void portableProduct(const PortableArgs args, int copy) {
     }
 }
 
-template <class F>
-DecodingKernels kernelsOf() {
-    return {kernelOf(copyRows<F>), kernelOf(portableProduct<F>)};
-}
-
-template <class... Formats>
-DecodingKernels find(std::string_view type, quant::FormatList<Formats...> /*formats*/) {
-    DecodingKernels found = kernelsOf<Plain>();
-    ((found = type == Formats::name ? kernelsOf<Formats>() : found), ...);
-    return found;
-}
-
 } // namespace
 
-DecodingKernels decodingKernels(std::string_view type) { return find(type, quant::AllFormats{}); }
+DecodingKernels decodingKernels(std::string_view type) {
+    const auto kernelsOf = []<class F>(F) {
+        return DecodingKernels{kernelOf(copyRows<F>), kernelOf(portableProduct<F>)};
+    };
+    return forFormat(type, kernelsOf(Plain{}), kernelsOf);
+}
 
 } // namespace opscope::cuda

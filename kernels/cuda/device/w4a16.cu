@@ -7,10 +7,6 @@ namespace {
 /// The power of two from which on the type's last place is worth 1.
 constexpr uint32_t unitExponent(bool isHalf) { return isHalf ? 0x6400 : 0x4300; }
 
-__device__ __forceinline__ void copyAsync(uint32_t to, const std::byte* from) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
-}
-
 __device__ __forceinline__ void commitCopies() {
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
@@ -125,9 +121,6 @@ __global__ void __launch_bounds__(warps* kWarpLanes, 1)
 #pragma unroll 1
     for (int step = 0; step < min(stages - 1, steps); ++step) {
         copyWeights(step);
-    }
-    if (const int step = stages - 1 + threadIdx.x; threadIdx.x < args.stepsAhead && step < steps) {
-        prefetchToL2(weights + step * args.records.nb[2], weightBytes);
     }
     takeTurn();
     for (int step = 0; step < stages - 1; ++step) {

@@ -48,7 +48,6 @@ struct W4a16Args {
     View parts;      ///< Where column and slice go: the result itself, if there is one slice.
     Divisor blocksPerGroup;
     int stepsPerBlock;
-    int stepsAhead; ///< How many are prefetched at the start, beyond those in shared memory.
     bool readsEarly;
 };
 

@@ -28,11 +28,11 @@ __device__ __forceinline__ int panelOffset(int column, int piece) {
 #define OPSCOPE_NAMES16 OPSCOPE_NAMES8 ", %8, %9, %10, %11, %12, %13, %14, %15"
 #define OPSCOPE_NAMES32                                                                            \
     OPSCOPE_NAMES16                                                                                \
-        ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+    ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define OPSCOPE_NAMES64                                                                            \
     OPSCOPE_NAMES32                                                                                \
-        ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, "            \
-        "%47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+    ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, "                \
+    "%47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define OPSCOPE_WGMMA_OF(types, as, n, count, operands)                                            \
     asm volatile("wgmma.mma_async.sync.aligned.m64n" #n types " {" OPSCOPE_NAMES##count            \
                  "}, " operands ";"                                                                \

@@ -6,7 +6,7 @@ namespace opscope::cuda {
 namespace {
 
 /// Up to here, reading the blocks again for every eight columns beats decoding them to memory.
-constexpr int64_t kMostStreamedColumns = 64;
+constexpr int64_t kMostStreamedColumns = 56;
 
 void addPortableProduct(const Product& product) {
     Program& program = product.program;

@@ -12,6 +12,8 @@ struct Product {
 
     /// How many columns a matrix that is used at all has, on average.
     int64_t typicalColumns() const;
+    /// How many it can have.
+    int64_t mostColumns() const { return out.ne[experts ? 2 : 1]; }
     /// How many groups of at most `width` columns there can be, and how many there usually are.
     int64_t mostGroups(int64_t width) const;
     int64_t typicalGroups(int64_t width) const;

@@ -15,7 +15,6 @@ struct Tuning {
     int width;
     int warps;
     int64_t slices;
-    int ahead;
 };
 
 class W4a16 {
@@ -36,17 +35,18 @@ public:
         const int usual = *std::min(fitting, std::end(kWidths) - 1);
         std::vector<Variant> found;
         for (const int width : {usual, usual / 2, usual / 4}) {
-            for (const int warps : {kMostW4a16Warps, kMostW4a16Warps / 2}) {
+            // Tall blocks share the activations better, but need more slices to fill the device.
+            const bool isTall = width >= 64 && slicesFor(width, kMostW4a16Warps, 1) <= 2;
+            const int wanted = isTall ? kMostW4a16Warps : kMostW4a16Warps / 2;
+            for (const int warps : {wanted, kMostW4a16Warps * 3 / 2 - wanted}) {
                 if (width < kWidths[0] || (width < usual / 2 && !found.empty()) ||
                     w4a16SharedBytes(width, warps, m_groupsPerStep) >
                         m_product.program.mostSharedBytes()) {
                     continue;
                 }
-                for (const int waves : {1, 2}) {
-                    for (const int ahead : {0, 6}) {
-                        found.push_back(
-                            variantOf({width, warps, slicesFor(width, warps, waves), ahead}));
-                    }
+                for (const int waves :
+                     {width <= 32 && warps < kMostW4a16Warps ? 2 : 1, 1, 2, 3, 4}) {
+                    found.push_back(variantOf({width, warps, slicesFor(width, warps, waves)}));
                 }
             }
         }
@@ -66,8 +66,8 @@ private:
     }
 
     Variant variantOf(const Tuning& tuning) const {
-        return {fmt::format("columns={},rows={},slices={},ahead={}", tuning.width,
-                            tuning.warps * kRecordRows, tuning.slices, tuning.ahead),
+        return {fmt::format("columns={},rows={},slices={}", tuning.width,
+                            tuning.warps * kRecordRows, tuning.slices),
                 [this, tuning] { add(tuning); }};
     }
 
@@ -105,7 +105,6 @@ private:
                  .parts = parts,
                  .blocksPerGroup = Divisor(blocks),
                  .stepsPerBlock = asCount(divideUp(m_steps, tuning.slices)),
-                 .stepsAhead = tuning.ahead,
                  .readsEarly = m_product.canReadEarly(packsOnce)});
         });
     }

@@ -116,7 +116,7 @@ Program::Step Program::launch(const void* kernel, const Grid& grid,
     }
     const cudaLaunchConfig_t shape{
         .gridDim = dim3(asCount(grid.blocks[0]), grid.blocks[1], grid.blocks[2]),
-        .blockDim = dim3(grid.threads),
+        .blockDim = dim3(grid.threads, grid.layers[0], grid.layers[1]),
         .dynamicSmemBytes = static_cast<size_t>(grid.sharedBytes),
         .stream = m_device.stream(),
         .numAttrs = m_device.overlapsLaunches() ? 1U : 0U};

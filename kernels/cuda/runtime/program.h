@@ -14,6 +14,7 @@ struct Grid {
     std::array<int64_t, 3> blocks{1, 1, 1};
     int64_t threads = 0;
     int64_t sharedBytes = 0;
+    std::array<int64_t, 2> layers{1, 1}; ///< A block's size along y and z.
 
     /// At least `count` threads, in a line.
     static Grid ofThreads(int64_t count);

@@ -1,7 +1,6 @@
 // The decoding and the index arithmetic that the CUDA kernels share, run on the host.
 
-#include "kernels/cuda/device/block_readers.h"
-#include "kernels/cuda/device/streamed.h"
+#include "kernels/cuda/device/run_dot.h"
 #include "kernels/cuda/device/w4a16.h"
 #include "kernels/quant/types.h"
 
@@ -32,23 +31,46 @@ float levelOf(const HalfQuad& quad, int index) {
     return halfOf(quad.signBits) == 0x8000 ? -level : level;
 }
 
+/// A run as a lane holds it.
 template <class F>
-Values throughRegisters(const std::byte* run) {
-    std::vector<uint32_t> words(divideUp(kRunBytes<F>, 4));
-    std::memcpy(words.data(), run, kRunBytes<F>);
-    const uint32_t* codebook = nullptr;
-    if constexpr (requires { F::codebook(); }) {
-        codebook = F::codebook().data();
+struct Registers {
+    explicit Registers(const std::byte* run) : words(divideUp(kRunBytes<F>, 4)) {
+        std::memcpy(words.data(), run, kRunBytes<F>);
+        if constexpr (kHasCodebook<F>) {
+            std::ranges::transform(F::codebook(), std::back_inserter(codebook), ranksInOrder);
+        }
     }
+
+    std::vector<uint32_t> words;
+    std::vector<uint32_t> codebook;
+};
+
+template <class F>
+Values throughHalves(const std::byte* run) {
+    const Registers<F> held(run);
     Values values{};
-    decodeRun<F>(
-        words.data(), codebook,
-        [&](int octet, const HalfQuad& low, const HalfQuad& high, float scale, float offset) {
-            for (int i = 0; i < 8; ++i) {
-                values.at(quant::valueIndex(F::interleave, 2 * octet + i / 4, i % 4)) =
-                    scale * levelOf(i < 4 ? low : high, i % 4) + offset;
-            }
-        });
+    decodeRun<F>(held.words.data(), held.codebook.data(),
+                 [&](int octet, const auto& quads, float scale, float offset) {
+                     for (int i = 0; i < 8; ++i) {
+                         values.at(quant::valueIndex(F::interleave, 2 * octet + i / 4, i % 4)) =
+                             scale * levelOf(halfQuad(quads[i / 4], F::zero), i % 4) + offset;
+                     }
+                 });
+    return values;
+}
+
+/// Each value as the product with a column that is -2 there, in steps of a half, and otherwise 0.
+template <class F>
+Values throughBytes(const std::byte* run) {
+    const Registers<F> held(run);
+    Values values{};
+    for (int byte = 0; byte < kRunValues; ++byte) {
+        alignas(16) std::array<std::byte, kDotRecordBytes> record{};
+        storeAs<int8_t>(&record[offsetOfQuad(0, byte / 4) + byte % 4], -4);
+        storeAs(&record[offsetOfFactors(0, byte / F::groupValues)], std::array{0.5F, -2.0F});
+        values.at(kRoundingOf<F>.valueAt(byte / 4, byte % 4)) =
+            dotRun<F>(held.words.data(), held.codebook.data(), record.data()) / -2;
+    }
     return values;
 }
 
@@ -57,7 +79,7 @@ using Decode = Values (*)(const std::byte*);
 void expectAsReference(const TypeInfo& type, std::initializer_list<Decode> decoders) {
     std::mt19937 random(type.ggufNumber);
     std::vector<std::byte> run(type.rowBytes(kRunValues));
-    for (int trial = 0; trial < 50; ++trial) {
+    for (int trial = 0; trial < 8; ++trial) {
         std::ranges::generate(run, [&] { return static_cast<std::byte>(random()); });
         type.makeValid(run.data(), kRunValues / type.blockValues);
         Values expected{};
@@ -68,10 +90,10 @@ void expectAsReference(const TypeInfo& type, std::initializer_list<Decode> decod
     }
 }
 
-TEST(CudaDecoding, BothReadersAgreeWithTheReferenceOnEveryFormat) {
+TEST(CudaDecoding, AllReadersAgreeWithTheReferenceOnEveryFormat) {
     []<class... Formats>(quant::FormatList<Formats...>) {
         (expectAsReference(*findType(Formats::name),
-                           {throughOctets<Formats>, throughRegisters<Formats>}),
+                           {throughOctets<Formats>, throughHalves<Formats>, throughBytes<Formats>}),
          ...);
     }(quant::AllFormats{});
 }

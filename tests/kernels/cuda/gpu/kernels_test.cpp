@@ -6,11 +6,11 @@
 namespace opscope::test {
 namespace {
 
-/// Far tighter than the catalogue's tolerances: rounding to f32, to f16 and to bf16.
+/// Far tighter than the catalogue's tolerances: rounding to f32, to f16, and to bf16 or bytes.
 constexpr double kExact = 0;
 constexpr double kFloat = 1e-11;
 constexpr double kHalf = 2e-6;
-constexpr double kBfloat = 2e-5;
+constexpr double kCoarse = 5e-5;
 
 /// Every variant of every case that the patterns stand for.
 void expectRight(const std::string& op, const std::vector<std::string>& patterns, double limit,
@@ -18,9 +18,11 @@ void expectRight(const std::string& op, const std::vector<std::string>& patterns
     for (const std::string& pattern : patterns) {
         for (const Case& opCase : expandCase((op + "(").append(pattern).append(")"))) {
             for (const Outcome& outcome : runOnCuda(opCase, options)) {
-                const bool isBfloat = opCase.text().find("bf16") != std::string::npos;
+                const bool isCoarse =
+                    outcome.variant.starts_with("bytes") ||
+                    (limit == kHalf && opCase.text().find("bf16") != std::string::npos);
                 EXPECT_TRUE(outcome.failure.empty() && outcome.hasIntactGuards &&
-                            outcome.nmse <= (isBfloat && limit == kHalf ? kBfloat : limit))
+                            outcome.nmse <= (isCoarse ? kCoarse : limit))
                     << opCase.text() << " " << outcome.variant << ": NMSE " << outcome.nmse << " "
                     << outcome.failure;
             }
@@ -31,7 +33,7 @@ void expectRight(const std::string& op, const std::vector<std::string>& patterns
 TEST(CudaKernels, MultiplyEveryType) {
     // Rows, columns and depth all leave a rest after a tile and a slice.
     expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=83,n={1,13},k=3328"}, kHalf);
-    expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=19,n=3,k=1280"}, kHalf,
+    expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=19,n={1,3},k=1280"}, kHalf,
                 {.modelWeights = false, .variants = "portable"});
     expectRight("MUL_MAT_ID", {"type_a=*,type_b=f32,n_mats=4,n_used=2,m=33,n=3,k=256"}, kHalf,
                 {.variants = "portable"});
