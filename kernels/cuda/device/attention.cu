@@ -12,25 +12,18 @@ constexpr int kValueOctets = kTileValues / 8;
 __device__ __forceinline__ void fillTile(__half* tile, int rows, int pitch, const View& view,
                                          int first, auto rowAt) {
     constexpr int lanesPerRow = 16;
-    constexpr int batch = 4;
     constexpr int stride = kAttentionWarps * kWarpLanes / lanesPerRow;
     const bool isReady = view.isVector && view.type == Scalar::F16;
     for (int octet = threadIdx.x % lanesPerRow; 8 * octet < pitch - 8; octet += lanesPerRow) {
-        for (int start = threadIdx.x / lanesPerRow; start < rows; start += batch * stride) {
-            uint4 halves[batch] = {};
-#pragma unroll
-            for (int i = 0; i < batch; ++i) {
-                const std::byte* row = rowAt(start + i * stride);
-                if (row != nullptr && 8 * (first + octet) < view.width()) {
-                    halves[i] = isReady ? reinterpret_cast<const uint4*>(row)[first + octet]
-                                        : halvesOf(loadOctet(view, row, first + octet));
-                }
-            }
-#pragma unroll
-            for (int i = 0; i < batch; ++i) {
-                if (const int row = start + i * stride; row < rows) {
-                    reinterpret_cast<uint4*>(tile + row * pitch)[octet] = halves[i];
-                }
+        for (int row = threadIdx.x / lanesPerRow; row < rows; row += stride) {
+            const std::byte* from = rowAt(row);
+            uint4* to = reinterpret_cast<uint4*>(tile + row * pitch) + octet;
+            if (from == nullptr || 8 * (first + octet) >= view.width()) {
+                *to = {};
+            } else if (isReady) {
+                copyAsync(sharedAddress(to), from + 16 * (first + octet));
+            } else {
+                *to = halvesOf(loadOctet(view, from, first + octet));
             }
         }
     }
@@ -126,6 +119,7 @@ __global__ void __launch_bounds__(kAttentionWarps* kWarpLanes)
         __syncthreads();
         fill(keyTile, pitch, args.keys, 0);
         fill(valueTile, valuePitch, args.values, blockIdx.z * kValueOctets);
+        awaitOwnCopies();
         __syncthreads();
         if (warpRow >= queryCount) {
             continue;

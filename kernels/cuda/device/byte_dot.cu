@@ -91,7 +91,7 @@ __global__ void __maxnreg__(kDotRegisters<F>)
                           inputs + step * kDotRecordBytes + done);
             }
         }
-        asm volatile("cp.async.wait_all;" ::: "memory");
+        awaitOwnCopies();
         __syncwarp();
         sum +=
             dotRun<F>(words, codebook, record + placeOfLane(LaneOrder::RowsFirst, lane).run * 16);

@@ -68,28 +68,38 @@ __device__ __forceinline__ void loadOperand(uint4& operand, uint32_t address, bo
         : "r"(address), "r"(uint32_t{hasColumn}));
 }
 
-/// Rows 2t and 2t + 1 of a tile, times column g.
-template <class F>
-__device__ __forceinline__ float2 multiplyTile(const uint32_t* words, const uint32_t* codebook,
-                                               uint32_t inputs, bool hasColumn) {
-    float sums[2][4] = {};
+/// Rows 2t and 2t + 1 of a tile, times column g of each set of eight columns. `columns` is how many
+/// there are from this lane's first one on.
+template <class F, int sets>
+__device__ __forceinline__ std::array<float2, sets>
+multiplyTile(const uint32_t* words, const uint32_t* codebook, uint32_t inputs, int columns) {
+    float sums[sets][2][4] = {};
     uint4 operands[4] = {};
     decodeRun<F>(words, codebook, [&](int octet, const auto& quads, float scale, float offset) {
-        const HalfQuad low = halfQuad(quads[0], F::zero);
-        const HalfQuad high = halfQuad(quads[1], F::zero);
-        uint4& operand = operands[octet % 4];
-        loadOperand(operand, inputs + octet * kStepRuns * 16, hasColumn);
         const __half2 scales = __float2half2_rn(scale);
         const __half2 offsets = __float2half2_rn(offset);
-        multiplyAdd(sums[0], operand, weightPair<F>(low, 0, scales, offsets),
-                    weightPair<F>(low, 1, scales, offsets));
-        multiplyAdd(sums[1], operand, weightPair<F>(high, 0, scales, offsets),
-                    weightPair<F>(high, 1, scales, offsets));
+        const auto decoded = [&](int quad, int pair) {
+            return weightPair<F>(halfQuad(quads[quad], F::zero), pair, scales, offsets);
+        };
+        const uint4 weights{decoded(0, 0), decoded(0, 1), decoded(1, 0), decoded(1, 1)};
+#pragma unroll
+        for (int set = 0; set < sets; ++set) {
+            uint4& operand = operands[(octet * sets + set) % 4];
+            loadOperand(operand, inputs + set * kSetColumns * kStagedBytes + octet * kStepRuns * 16,
+                        set * kSetColumns < columns);
+            multiplyAdd(sums[set][0], operand, weights.x, weights.y);
+            multiplyAdd(sums[set][1], operand, weights.z, weights.w);
+        }
     });
-    return {sums[0][0] + sums[1][2], sums[0][1] + sums[1][3]};
+    std::array<float2, sets> products;
+#pragma unroll
+    for (int set = 0; set < sets; ++set) {
+        products[set] = {sums[set][0][0] + sums[set][1][2], sums[set][0][1] + sums[set][1][3]};
+    }
+    return products;
 }
 
-template <class F>
+template <class F, int sets>
 __global__ void __launch_bounds__(kStreamedThreads, 1)
     streamedProduct(const __grid_constant__ StreamedArgs args, int copy) {
     extern __shared__ uint4 shared[];
@@ -139,12 +149,16 @@ __global__ void __launch_bounds__(kStreamedThreads, 1)
     const int member = lane / kStepRuns;
     while (tile < tiles) {
         const int stretch = steps.rest(tile) * group.count + member;
-        const float2 sum = multiplyTile<F>(
+        const auto products = multiplyTile<F, sets>(
             words, codebook, sharedAddress(staged) + stretch * kStagedBytes + lane % kStepRuns * 16,
-            member < group.count);
-        if (member < group.count) {
-            float* band = sums + stretch * rows + steps.quotient(tile) * kBandRows;
-            reinterpret_cast<float2*>(band)[lane % kStepRuns] = sum;
+            group.count - member);
+#pragma unroll
+        for (int set = 0; set < sets; ++set) {
+            if (set * kSetColumns + member < group.count) {
+                float* band =
+                    sums + (stretch + set * kSetColumns) * rows + steps.quotient(tile) * kBandRows;
+                reinterpret_cast<float2*>(band)[lane % kStepRuns] = products[set];
+            }
         }
         load(tile += warps);
     }
@@ -166,9 +180,10 @@ __global__ void __launch_bounds__(kStreamedThreads, 1)
 
 } // namespace
 
-Kernel<StreamedArgs> streamedKernel(std::string_view format) {
-    return forFormat(format, Kernel<StreamedArgs>{},
-                     []<class F>(F) { return kernelOf(streamedProduct<F>); });
+Kernel<StreamedArgs> streamedKernel(std::string_view format, int width) {
+    return forFormat(format, Kernel<StreamedArgs>{}, [width]<class F>(F) {
+        return kernelOf(width <= kSetColumns ? streamedProduct<F, 1> : streamedProduct<F, 2>);
+    });
 }
 
 } // namespace opscope::cuda

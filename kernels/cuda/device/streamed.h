@@ -11,7 +11,8 @@
 
 namespace opscope::cuda {
 
-constexpr int kStreamedColumns = 8;
+/// A block takes one or two sets of columns.
+constexpr int kSetColumns = 8;
 constexpr int kStreamedThreads = 512; ///< At most, and in multiples of 128.
 /// A block's steps times its columns.
 constexpr int kMostStretches = 32;
@@ -31,6 +32,6 @@ constexpr int64_t streamedSharedBytes(int64_t bands, int64_t steps, int64_t widt
     return steps * width * (kStagedBytes + bands * kBandRows * 4);
 }
 
-Kernel<StreamedArgs> streamedKernel(std::string_view format);
+Kernel<StreamedArgs> streamedKernel(std::string_view format, int width);
 
 } // namespace opscope::cuda

@@ -5,8 +5,8 @@
 namespace opscope::cuda {
 namespace {
 
-/// Up to here, reading the blocks again for every eight columns beats decoding them to memory.
-constexpr int64_t kMostStreamedColumns = 56;
+/// Up to here, reading the blocks again for every 16 columns beats decoding them to memory.
+constexpr int64_t kMostStreamedColumns = 80;
 
 void addPortableProduct(const Product& product) {
     Program& program = product.program;

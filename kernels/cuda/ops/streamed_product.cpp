@@ -9,10 +9,11 @@
 namespace opscope::cuda {
 namespace {
 
-/// Leaves the smallest devices room for a codebook.
-constexpr int64_t kMostSharedBytes = 88 << 10;
+/// What a block needs for the largest codebook, and for itself.
+constexpr int64_t kReservedSharedBytes = 10 << 10;
 
 struct Tuning {
+    int columns;   ///< The most in a group.
     int warps;     ///< Of a block.
     int blocks;    ///< For each multiprocessor, where there is a choice.
     int stretches; ///< The most steps of columns that a block stages.
@@ -98,23 +99,25 @@ void addByteDot(const Product& product, int mostWarps) {
 void addStreamed(const Product& product, const Tuning& tuning) {
     Program& program = product.program;
     const Tiles tiles = tilesOf(product, LaneOrder::RunsFirst);
-    const int width = asCount(std::min<int64_t>(kStreamedColumns, product.mostColumns()));
+    const int width = asCount(std::min<int64_t>(tuning.columns, product.mostColumns()));
     const int64_t bands = divideUp(product.weights.ne[1], kBandRows);
     const int64_t slices = divideUp(tiles.steps, tuning.stretches / width);
     const int64_t stepsPerBlock = divideUp(tiles.steps, slices);
     // As few whole waves of blocks as shared memory allows.
     const int64_t across = slices * product.typicalGroups(width);
+    const int64_t room = program.mostSharedBytes() / tuning.blocks - kReservedSharedBytes;
     int64_t bandsPerBlock = 0;
     for (int64_t waves = divideUp(across, program.multiprocessors() * tuning.blocks);; ++waves) {
         bandsPerBlock = divideUp(bands, waves * program.multiprocessors() * tuning.blocks / across);
-        if (streamedSharedBytes(bandsPerBlock, stepsPerBlock, width) <= kMostSharedBytes) {
+        if (bandsPerBlock == 1 ||
+            streamedSharedBytes(bandsPerBlock, stepsPerBlock, width) <= room) {
             break;
         }
     }
     const int64_t blocks = divideUp(bands, bandsPerBlock);
     const Columns columns = product.addColumns(floatInputs(product), width);
     product.addSliced(slices, [&](const View& parts) {
-        program.add(streamedKernel(product.weights.type->name),
+        program.add(streamedKernel(product.weights.type->name, width),
                     {{blocks * product.mostGroups(width), slices, 1},
                      tuning.warps * kWarpLanes,
                      streamedSharedBytes(bandsPerBlock, stepsPerBlock, width)},
@@ -138,15 +141,15 @@ std::vector<Variant> streamedVariants(const Product& product) {
                                 [&product, warps] { addByteDot(product, warps); }});
         }
     }
-    for (const Tuning tuning : {Tuning{16, 1, 16},
-                                {16, 1, kMostStretches},
-                                {8, 2, 16},
-                                {8, 2, kMostStretches},
-                                {8, 4, 8},
-                                {4, 4, 8}}) {
-        variants.push_back({fmt::format("halves,warps={},blocks={},staged={}", tuning.warps,
-                                        tuning.blocks, tuning.stretches),
-                            [&product, tuning] { addStreamed(product, tuning); }});
+    std::vector<Tuning> tunings{{8, 16, 1, 16}, {8, 16, 1, 32}, {8, 8, 2, 16}, {8, 8, 4, 8}};
+    if (product.typicalColumns() > kSetColumns) {
+        tunings.insert(tunings.begin(), {{16, 16, 1, 32}, {16, 16, 1, 16}, {16, 8, 2, 16}});
+    }
+    for (const Tuning& tuning : tunings) {
+        variants.push_back(
+            {fmt::format("halves,columns={},warps={},blocks={},staged={}", tuning.columns,
+                         tuning.warps, tuning.blocks, tuning.stretches),
+             [&product, tuning] { addStreamed(product, tuning); }});
     }
     return variants;
 }
