@@ -39,8 +39,12 @@ void addDifferences(std::vector<Difference>& differences, const Facts& before, c
             return found == facts.end() ? std::string() : found->second;
         };
         Difference difference{name, valueIn(before), valueIn(after)};
-        if (name.ends_with("features") || name.ends_with("options")) {
-            difference = {name, wordsOnlyIn(difference.before, difference.after),
+        const bool isOneSided = difference.before.empty() || difference.after.empty();
+        if (name.ends_with("options") && isOneSided) {
+            continue;
+        }
+        if ((name.ends_with("features") || name.ends_with("options")) && !isOneSided) {
+            difference = {name + ", not shared", wordsOnlyIn(difference.before, difference.after),
                           wordsOnlyIn(difference.after, difference.before)};
         }
         if (difference.before != difference.after) {

@@ -33,6 +33,18 @@ TEST(Kernels, SwitchesAreFoldedAndRankedByTheirChange) {
     EXPECT_EQ(changes[1].name, "kernels of ADD(type=f32,ne=[1,1,1,1])");
 }
 
+TEST(Differences, ListsShowOnlyWhatIsNotShared) {
+    RunHeader before;
+    RunHeader after;
+    before.build.facts = {{"features", "SSE2 AVX"}, {"options", "A=1 B=1"}};
+    after.build.facts = {{"features", "AVX FMA"}};
+    const auto differences = differencesBetween(before, after);
+    ASSERT_EQ(differences.size(), 1);
+    EXPECT_EQ(differences[0].name, "features, not shared");
+    EXPECT_EQ(differences[0].before, "SSE2");
+    EXPECT_EQ(differences[0].after, "FMA");
+}
+
 TEST(Kernels, GroupTheCasesThatRunAnyOfTheirInstances) {
     const auto groups = groupsOf(example());
     ASSERT_EQ(groups.size(), 3);
