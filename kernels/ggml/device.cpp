@@ -39,11 +39,11 @@ void describe(const OpscopeHost& host, const Library& library, const FoundDevice
     const std::string description =
         library.call<const char*>("ggml_backend_dev_description", device.handle);
     const auto capabilities = capabilitiesFromLog(description);
-    const auto features = featuresOf(library, device.registry);
+    auto features = featuresOf(library, device.registry);
+    features += (features.empty() || capabilities.empty() ? "" : " ") + capabilities;
     for (const auto& [key, value] :
          {std::pair("device", description), std::pair("variant", device.variant),
-          std::pair("features", features + (features.empty() || capabilities.empty() ? "" : " ") +
-                                    capabilities)}) {
+          std::pair("features", features)}) {
         if (!value.empty()) {
             host.describe((prefix + key).c_str(), value.c_str());
         }
