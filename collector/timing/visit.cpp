@@ -69,7 +69,7 @@ public:
                     side.result.status = Status::Unsupported;
                     side.result.timeUs.reset();
                     side.result.reason = fmt::format(
-                        "it needs {:.1f} GB of device memory, and {:.1f} GB is free",
+                        "it needs {:.2f} GB of device memory, and {:.2f} GB is free",
                         static_cast<double>(bytes) / 1e9, static_cast<double>(*free) / 1e9);
                 }
                 return true;

@@ -6,7 +6,7 @@ namespace opscope::cuda {
 namespace {
 
 /// Up to here, reading the blocks again for every 16 columns beats decoding them to memory.
-constexpr int64_t kMostStreamedColumns = 80;
+constexpr int64_t kMostStreamedColumns = 96;
 
 void addPortableProduct(const Product& product) {
     Program& program = product.program;

@@ -142,6 +142,9 @@ std::vector<Variant> streamedVariants(const Product& product) {
         }
     }
     std::vector<Tuning> tunings{{8, 16, 1, 16}, {8, 16, 1, 32}, {8, 8, 2, 16}, {8, 8, 4, 8}};
+    if (product.weights.ne[0] <= kMostStretches / kSetColumns * kStepValues) {
+        std::swap(tunings[0], tunings[1]); // One slice, and so nothing to add up afterwards.
+    }
     if (product.typicalColumns() > kSetColumns) {
         tunings.insert(tunings.begin(), {{16, 16, 1, 32}, {16, 16, 1, 16}, {16, 8, 2, 16}});
     }

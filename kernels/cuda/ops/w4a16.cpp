@@ -44,8 +44,7 @@ public:
                         m_product.program.mostSharedBytes()) {
                     continue;
                 }
-                for (const int waves :
-                     {width <= 32 && warps < kMostW4a16Warps ? 2 : 1, 1, 2, 3, 4}) {
+                for (const int waves : {usualWaves(width, warps), 1, 2, 3, 4}) {
                     found.push_back(variantOf({width, warps, slicesFor(width, warps, waves)}));
                 }
             }
@@ -63,6 +62,17 @@ private:
         const int64_t blocks = blocksPerGroup(warps) * m_product.typicalGroups(width);
         const int64_t room = waves * m_product.program.multiprocessors() / blocks;
         return divideUp(m_steps, divideUp(m_steps, std::max<int64_t>(room, 1)));
+    }
+
+    /// Small blocks hide each other's waits, until their partial sums cost more than that.
+    int usualWaves(int width, int warps) const {
+        if (width > 32 || warps == kMostW4a16Warps) {
+            return 1;
+        }
+        if (width > kWidths[0]) {
+            return 2;
+        }
+        return slicesFor(width, warps, 3) > 1 ? 3 : 4;
     }
 
     Variant variantOf(const Tuning& tuning) const {

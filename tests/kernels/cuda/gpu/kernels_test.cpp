@@ -33,7 +33,7 @@ void expectRight(const std::string& op, const std::vector<std::string>& patterns
 TEST(CudaKernels, MultiplyEveryType) {
     // Rows, columns and depth all leave a rest after a tile and a slice.
     expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=83,n={1,13},k=3328"}, kHalf);
-    expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=19,n={1,3},k=1280"}, kHalf,
+    expectRight("MUL_MAT", {"type_a=*,type_b=f32,m=83,n={1,3},k=1280"}, kHalf,
                 {.modelWeights = false, .variants = "portable"});
     expectRight("MUL_MAT_ID", {"type_a=*,type_b=f32,n_mats=4,n_used=2,m=33,n=3,k=256"}, kHalf,
                 {.variants = "portable"});
