@@ -5,6 +5,7 @@
 #include "app/report/profile_document.h"
 #include "collector/sampling/profile.h"
 #include "collector/timing/station.h"
+#include "collector/tuning/ceilings.h"
 #include "db/store/store.h"
 #include "kernels/cases/error.h"
 
@@ -37,6 +38,12 @@ ExitStatus report(const Context& context, const Troubles& troubles) {
     context.output.stream.flush();
     std::ranges::for_each(troubles, tellUser);
     return troubles.empty() ? exitDone : exitCouldNotMeasure;
+}
+
+ExitStatus report(const Context& context, Run& stored, const Troubles& troubles) {
+    addCeilings(stored, context.database, troubles.empty() ? Probing::IfMissing : Probing::Never);
+    writeRuns(context.output, {&stored, 1});
+    return report(context, troubles);
 }
 
 class ProfileCommand : public Command {
@@ -131,8 +138,7 @@ private:
             run.label = std::filesystem::path(context.program.front()).filename();
         }
         store.add({&run, 1});
-        writeRuns(context.output, {&run, 1});
-        return report(context, troubles);
+        return report(context, run, troubles);
     }
 
     ExitStatus profileOfCases(const Context& context) const {
@@ -159,8 +165,7 @@ private:
             troubles = profileResults(plan, results, options, run);
             Store(context.database, Store::Access::Write).update(run, {});
         }
-        writeRuns(context.output, {&run, 1});
-        return report(context, troubles);
+        return report(context, run, troubles);
     }
 
     Comparison storedComparison(const std::filesystem::path& database) const {

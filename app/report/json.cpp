@@ -2,6 +2,7 @@
 #include "app/report/model.h"
 #include "app/report/writers.h"
 #include "db/analysis/loop_waiting.h"
+#include "db/analysis/roofline.h"
 #include "db/analysis/scaling.h"
 #include "db/analysis/summary.h"
 
@@ -187,8 +188,12 @@ void writeJson(std::ostream& stream, std::span<const Run> runs) {
     json.objects("runs", runs, [&](const Run& run) {
         putHeader(json, run);
         putImpacts(json, run);
+        const Roofline roofline(run);
         json.objects("results", run.results, [&](const Result& result) {
             putResult(json, result);
+            const auto place = roofline.place(result);
+            json.number("ceiling_share", place ? std::optional(place->share) : std::nullopt);
+            json.flag("above_ceiling", place ? std::optional(place->isAbove()) : std::nullopt);
             json.number("repetitions", result.repetitions);
             json.number("calls", result.calls);
             json.facts("facts", result.facts);

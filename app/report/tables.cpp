@@ -1,5 +1,6 @@
 #include "app/report/tables.h"
 
+#include "app/report/roofline.h"
 #include "app/report/table_builder.h"
 #include "db/analysis/rates.h"
 #include "db/analysis/scaling.h"
@@ -113,6 +114,11 @@ TableSource resultTable(const Run& run, std::span<const Sweep> sweeps) {
     addRate(withBar({"GB/s", Number, "Billions of bytes read and written a second"}),
             gigabytesPerSecondOf);
     addRate(withBar({"Tokens/s", Number, "Tokens a second"}), tokensPerSecondOf);
+    table.add(
+        withBar({"Of ceiling", Number, "The least time that the device allows ÷ the time taken"}),
+        [=, roofline = Roofline(run)](size_t row) {
+            return shareCell(roofline.place(r->results[row]));
+        });
     table.add({"Speed-up", Number, "Over the same case on the fewest threads"},
               [=](size_t row) { return numberCell((*speedups)[row], factorText); });
     table.add({"NMSE", Number, "Normalised mean squared error against an independent reference"},

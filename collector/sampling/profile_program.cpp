@@ -50,14 +50,22 @@ public:
         const bool goesOn = m_options.counts && ending.failure.empty()
                                 ? count(launch, ending.seconds(), tally)
                                 : !ending.wasInterrupted;
-        m_tallies.push_back(std::move(tally));
+        (ending.failure.empty() ? m_whole : m_partial).push_back(std::move(tally));
         return goesOn;
     }
 
     Troubles finish() {
-        m_session.addRows(m_tallies, "");
+        // A run that was cut short would pass for a fast one.
+        if (!m_whole.empty() && !m_partial.empty()) {
+            m_session.noteTrouble("The profile keeps only the thread counts that ran to the end. "
+                                  "Profile another alone to see its part.");
+        } else if (m_partial.size() > 1) {
+            m_session.noteTrouble(
+                "No run came to its end, so the shares hold but the speed-ups do not.");
+        }
+        m_session.addRows(m_whole.empty() ? m_partial : m_whole, "");
         auto troubles = m_session.finish();
-        if (m_tallies.empty()) {
+        if (m_whole.empty() && m_partial.empty()) {
             throw MeasureError(troubles.front());
         }
         return troubles;
@@ -102,10 +110,8 @@ private:
             return;
         }
         if (!ending.failure.empty()) {
-            m_session.noteTrouble(fmt::format(
-                "{} {} after {:.3g} s. The profile is partial: it covers the time until then, "
-                "without counted work.",
-                subject, ending.failure, ending.seconds()));
+            m_session.noteTrouble(fmt::format("{} {} after {:.3g} s, so the profile is partial.",
+                                              subject, ending.failure, ending.seconds()));
         }
         if (!recording.forks.empty()) {
             m_session.note("The program forked. The profile includes its child processes.");
@@ -163,7 +169,8 @@ private:
     const ProfileOptions& m_options;
     RE2 m_phase;
     ProfileSession m_session;
-    std::vector<ThreadTally> m_tallies;
+    std::vector<ThreadTally> m_whole;
+    std::vector<ThreadTally> m_partial;
 };
 
 } // namespace

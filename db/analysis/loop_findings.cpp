@@ -66,8 +66,13 @@ std::optional<std::string> wallTime(const LoopAnalysis& analysis, size_t cases) 
 std::optional<std::string> gapText(const LoopAnalysis& analysis) {
     constexpr double notableGap = 0.05;
     const auto gap = gapBetween(analysis.runs.front(), analysis.runs.back());
-    if (!gap || gap->excess.total() < notableGap * gap->idealSeconds) {
+    if (!gap || std::abs(gap->excess.total()) < notableGap * gap->idealSeconds) {
         return std::nullopt;
+    }
+    if (gap->excess.total() < 0) {
+        return fmt::format(
+            "That beats ideal scaling ({}), as when the data fits the caches of more cores.",
+            durationWords(gap->idealSeconds));
     }
     std::vector<std::pair<double, const char*>> parts{{gap->excess.serial, "serial work"},
                                                       {gap->excess.imbalance, "imbalance"},
@@ -81,6 +86,10 @@ std::optional<std::string> gapText(const LoopAnalysis& analysis) {
         if (seconds >= notableGap * gap->excess.total()) {
             text += fmt::format("{}{} ({})", separator, cause, durationWords(seconds));
             separator = ", ";
+        } else if (-seconds >= notableGap * gap->excess.total()) {
+            text += fmt::format(", less {} that {}", durationWords(-seconds),
+                                seconds == gap->excess.work ? "loops gained"
+                                                            : "other waiting shrank by");
         }
     }
     return text + ".";

@@ -62,15 +62,15 @@ void describeComparison(Overview& overview, const Comparison& comparison, const 
     overview.rows = withChangeBars(
         {withoutRepeats(caseTable(comparison), shared)}, comparison.tolerance, [&](size_t row) {
             const CaseVerdict& verdict = comparison.cases[row];
-            return Change{verdict.ratio, verdict.interval, toneOf(verdict.verdict)};
+            return ChangeBar{verdict.ratio, verdict.interval, toneOf(verdict.verdict)};
         });
     const TableSource means = withoutRepeats(meansTable(summary.groups), shared);
     overview.means = withChangeBars(
         {means, overview.subject, allRows(means)}, comparison.tolerance, [&](size_t row) {
             const Group& group = summary.groups[row];
             const Verdict direction = group.ratio > 1 ? Verdict::Slower : Verdict::Faster;
-            return Change{group.ratio, group.interval,
-                          group.changed ? toneOf(direction) : Tone::Muted};
+            return ChangeBar{group.ratio, group.interval,
+                             group.changed ? toneOf(direction) : Tone::Muted};
         });
 
     std::vector<size_t> overall = allRows(means);

@@ -16,7 +16,7 @@ QColor faded(QColor colour, int alpha) {
 
 /// Slower reaches right of the centre line, and faster left. The scale is linear around the
 /// tolerance and compressed beyond it, so that one tenfold change does not flatten the rest.
-void paintChange(QPainter& painter, const QRectF& area, const Change& change, double tolerance,
+void paintChange(QPainter& painter, const QRectF& area, const ChangeBar& change, double tolerance,
                  double largest) {
     const Theme& theme = Theme::current();
     const double unit = std::max(std::log1p(tolerance), 0.002);

@@ -8,7 +8,7 @@
 
 namespace opscope {
 
-struct Change {
+struct ChangeBar {
     std::optional<double> ratio;
     std::optional<Interval> interval;
     Tone tone = Tone::Plain;
@@ -18,7 +18,7 @@ struct Change {
 struct ChangeColumn {
     size_t column = 0;
     double tolerance = 0;
-    std::function<Change(size_t row)> of;
+    std::function<ChangeBar(size_t row)> of;
 };
 
 struct TableContent {

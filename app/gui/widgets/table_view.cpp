@@ -55,6 +55,9 @@ TableView::TableView() {
         fillColumnMenu(*menu.addMenu("Columns"));
         menu.exec(viewport()->mapToGlobal(at));
     });
+    // A resize can arrive during the reset, when these are of other columns.
+    connect(m_model, &QAbstractItemModel::modelAboutToBeReset, this,
+            [this] { m_naturalWidths.clear(); });
     connect(m_model, &QAbstractItemModel::modelReset, this, [this] {
         chooseColumns();
         scrollToTop();

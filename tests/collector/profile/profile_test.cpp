@@ -137,6 +137,14 @@ TEST_F(Profile, AnInterruptionKeepsWhatWasSampled) {
     EXPECT_THAT(done.out, HasSubstr("serialPart"));
 }
 
+TEST_F(Profile, ARunThatFailedIsNoPartOfASweep) {
+    profile({"--no-count", "--threads", "1,2", "--", "sh", "-c",
+             "\"$0\" known 1 10; [ {threads} = 1 ]", workload},
+            3);
+    EXPECT_THAT(m_last.err, HasSubstr("On 2 threads, the program exited with status 1"));
+    EXPECT_EQ(analyseLoops(m_run.loops).runs.back().threads, 1);
+}
+
 TEST_F(Profile, BothPassesLeaveTheOutputAsItWas) {
     const std::string plain = Program({workload, "known", "2", "20"}, m_folder.path()).wait().out;
     profile({"--", "sh", "-c", "\"$0\" known 2 20 >> log", workload});
