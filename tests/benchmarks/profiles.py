@@ -40,7 +40,7 @@ def profile(folder: Path, arguments: list[str], prefix: list[str] | None = None)
     return {**json.loads(done.stdout), "status": done.returncode, "messages": done.stderr}
 
 
-def total(taken: Profile, field: str, wanted: Callable[[Profile], bool]) -> float:
+def total(taken: Profile, field: str, wanted: Callable[[Profile], object]) -> float:
     return float(sum(loop["by_threads"][-1][field] or 0 for loop in taken["loops"] if wanted(loop)))
 
 
@@ -101,7 +101,7 @@ def cost(folder: Path, command: list[str]) -> None:
     profile(folder, ["--", *TIMED, *command])
     same = (folder / "output").read_text() == 3 * expected
     rows.append(["counting", f"{take_times(folder)[1] / own:.2f}×",
-                 "same output" if same else "the output differs"])
+                 "same output" if same else "the output differs, as it will if it has times"])
     table(["Pass", "Time", "Quartiles"], rows)
 
 
@@ -122,12 +122,10 @@ def shares(folder: Path, command: list[str]) -> None:
     folder.chmod(0o777)
     perf = ["perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "1499",
             "--output", "perf.data", "--"]
-    rows = []
-    for name, user, sampler in [("perf events, root", [], "perf"),
-                                ("perf events, ordinary user", AS_NOBODY, "perf"),
-                                ("timers, ordinary user", AS_NOBODY, "timers")]:
+    rows: list[list[str]] = []
+    for user, sampler in [("root", "perf"), ("nobody", "perf"), ("nobody", "timers")]:
         taken = profile(folder, ["--db", f"{len(rows)}.db", "--sampler", sampler, "--no-count",
-                                 "--", *command], perf + user)
+                                 "--", *command], perf if user == "root" else perf + AS_NOBODY)
         theirs = perf_shares(folder, Path(command[0]).name)
         awake = total(taken, "coverage", lambda loop: loop["function"] != "[asleep]")
         differences = []
@@ -137,8 +135,8 @@ def shares(folder: Path, command: list[str]) -> None:
             if ours > 0:
                 differences.append((100 * abs(ours / awake - count / theirs.total()),
                                     100 * count / theirs.total()))
-        rows.append([name, str(len(differences)), f"{sum(d[1] for d in differences):.0f}%",
-                     f"{max(differences)[0]:.2f}"])
+        rows.append([f"{sampler}, as {user}", str(len(differences)),
+                     f"{sum(d[1] for d in differences):.0f}%", f"{max(differences)[0]:.2f}"])
     table(["Sampler", "Functions", "Their share", "Largest difference, points"], rows)
 
 
