@@ -129,6 +129,7 @@ public:
     explicit ResultsPage(Workspace& shared) : Page(shared, "Results") {
         m_headline->setObjectName("headline");
         m_headline->setTextFormat(Qt::PlainText);
+        m_headline->setWordWrap(true);
         m_context->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
         m_context->setMinimumWidth(1);
         m_detail->setWordWrap(true);
@@ -146,7 +147,7 @@ public:
         QWidget* left = line(Qt::Vertical, {{m_summary, 0}, {m_tables, 1}});
         QWidget* samples = line(Qt::Vertical, {{m_samples, 1}, {m_detail, 0}, {m_loops, 0}});
         QWidget* right = split(Qt::Vertical, {{m_overall, 9}, {samples, 11}});
-        setContent(line(Qt::Vertical, {{line(Qt::Horizontal, {{m_headline, 0}, {m_context, 1}}), 0},
+        setContent(line(Qt::Vertical, {{line(Qt::Horizontal, {{m_headline, 3}, {m_context, 2}}), 0},
                                        {split(Qt::Horizontal, {{left, 69}, {right, 31}}), 1}}),
                    m_rows);
     }
