@@ -60,7 +60,7 @@ void writeGlsl(Decoder& decoder, const std::vector<ChunkFields>& chunks,
     for (size_t field = 0; field < chunks.front().size(); ++field) {
         std::vector<const Expression*> byChunk(chunks.size());
         std::ranges::transform(chunks, byChunk.begin(),
-                               [&](auto& fields) { return fields[field].second.get(); });
+                               [&](auto& fields) { return fields[field].second; });
         assignments +=
             "    decoded." + chunks.front()[field].first + " = " + printer.valueOf(byChunk) + ";\n";
     }

@@ -1,13 +1,19 @@
 #include "kernels/vulkan/decoders/expression.h"
 
+#include <deque>
 #include <stdexcept>
 
 namespace opscope::vulkan {
 namespace {
 
+ExpressionPointer keep(Expression expression) {
+    thread_local std::deque<Expression> all;
+    return &all.emplace_back(std::move(expression));
+}
+
 struct Branch {
     bool isTaken = true;
-    ExpressionPointer condition;
+    ExpressionPointer condition = nullptr;
 };
 thread_local Branch* branch = nullptr;
 
@@ -15,8 +21,8 @@ bool decide(const char* pattern, const Word& a, const Word& b) {
     if (branch == nullptr || branch->condition) {
         throw std::logic_error("only a scale or an offset may compare, and only once");
     }
-    branch->condition = std::make_shared<Expression>(
-        Expression{.type = "bool", .pattern = pattern, .operands = {a.node, b.node}});
+    branch->condition =
+        keep(Expression{.type = "bool", .pattern = pattern, .operands = {a.node, b.node}});
     return branch->isTaken;
 }
 
@@ -44,13 +50,13 @@ Word bitwise(std::string pattern, const Word& word,
 Word::Word(uint32_t constant)
     : Word(Expression{.pattern = std::to_string(constant) + "u", .possibleBits = constant}) {}
 
-Word::Word(Expression expression) : node(std::make_shared<Expression>(std::move(expression))) {}
+Word::Word(Expression expression) : node(keep(std::move(expression))) {}
 
 Real::Real(float constant)
     : Real("uintBitsToFloat($0)", {Word(__builtin_bit_cast(uint32_t, constant)).node}) {}
 
 Real::Real(std::string pattern, std::vector<ExpressionPointer> operands)
-    : node(std::make_shared<Expression>(Expression{
+    : node(keep(Expression{
           .type = "float", .pattern = std::move(pattern), .operands = std::move(operands)})) {}
 
 Word operator+(const Word& a, const Word& b) { return binary("$0 + $1", a, b); }

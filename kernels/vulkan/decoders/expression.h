@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +11,8 @@
 namespace opscope::vulkan {
 
 struct Expression;
-using ExpressionPointer = std::shared_ptr<const Expression>;
+/// Expressions last as long as the thread. There are a few thousand for each format.
+using ExpressionPointer = const Expression*;
 
 struct Expression {
     const char* type = "uint";
@@ -23,7 +23,7 @@ struct Expression {
     std::optional<int> unitWord; ///< Set for a word of the unit, which has no pattern.
     uint32_t possibleBits = ~0U;
     /// Set where the value depends on one codebook entry alone: that entry, and the dependence.
-    ExpressionPointer entry;
+    ExpressionPointer entry = nullptr;
     std::function<uint32_t(uint32_t)> ofEntry;
 };
 

@@ -28,7 +28,7 @@ std::string Printer::valueOf(const std::vector<const Expression*>& byChunk) {
         for (size_t i = 0; i < first.operands.size(); ++i) {
             std::vector<const Expression*> operands(byChunk.size());
             std::ranges::transform(byChunk, operands.begin(),
-                                   [i](auto* each) { return each->operands[i].get(); });
+                                   [i](auto* each) { return each->operands[i]; });
             values.push_back(valueOf(operands));
         }
         return define(m_common, first, values);
@@ -54,7 +54,7 @@ std::string Printer::valueIn(size_t chunk, const Expression& expression) {
     }
     std::vector<std::string> operands;
     operands.reserve(expression.operands.size());
-    for (const ExpressionPointer& operand : expression.operands) {
+    for (const Expression* operand : expression.operands) {
         operands.push_back(valueIn(chunk, *operand));
     }
     return define(m_cases[chunk], expression, operands);

@@ -3,6 +3,8 @@
 #include "kernels/plugin/refusal.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -109,6 +111,17 @@ bool hasOurMatrices(VkInstance instance, VkPhysicalDevice device) {
     });
 }
 
+std::string pciBusOf(VkPhysicalDevice device) {
+    VkPhysicalDevicePCIBusInfoPropertiesEXT bus{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &bus};
+    vkGetPhysicalDeviceProperties2(device, &properties);
+    std::array<char, 40> text{};
+    std::snprintf(text.data(), text.size(), "%04X:%02X:%02X.%X", bus.pciDomain, bus.pciBus,
+                  bus.pciDevice, bus.pciFunction);
+    return text.data();
+}
+
 Adapter inspect(VkInstance instance, VkPhysicalDevice handle) {
     Adapter adapter{.handle = handle};
     vkGetPhysicalDeviceProperties(handle, &adapter.properties);
@@ -153,6 +166,9 @@ Adapter inspect(VkInstance instance, VkPhysicalDevice handle) {
         return std::ranges::any_of(extensions,
                                    [&](auto& each) { return name == each.extensionName; });
     };
+    if (has(VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
+        adapter.pciBus = pciBusOf(handle);
+    }
     adapter.hasStatistics = has(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
     adapter.hasMatrices = !isSet("OPSCOPE_VULKAN_PORTABLE") && has(matrixExtension) &&
                           features.v12.shaderFloat16 != VK_FALSE &&

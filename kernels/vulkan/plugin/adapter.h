@@ -26,6 +26,7 @@ struct Adapter {
     VkPhysicalDevice handle = VK_NULL_HANDLE;
     VkPhysicalDeviceProperties properties{};
     std::string driver;
+    std::string pciBus;  ///< As 0000:01:00.0; empty where the driver does not say.
     std::string problem; ///< Why our shaders cannot run here; empty if they can.
     uint32_t queueFamily = 0;
     uint32_t timestampBits = 0;

@@ -58,6 +58,9 @@ Program programOf(const Opened& opened, const OpscopeJob& job) {
 
 void describe(const OpscopeHost& host, const Adapter& adapter, const std::string& prefix) {
     host.describe((prefix + "device").c_str(), adapter.properties.deviceName);
+    if (!adapter.pciBus.empty()) {
+        host.describe((prefix + "pci bus").c_str(), adapter.pciBus.c_str());
+    }
     if (adapter.problem.empty()) {
         host.describe((prefix + "features").c_str(), adapter.features().c_str());
         host.describe((prefix.empty() ? "vulkan driver" : prefix + "driver").c_str(),
