@@ -34,6 +34,16 @@ std::optional<Word> foldedIntoCodebook(const quant::ByteTable& levels, const Exp
     return (Word(std::move(positive)) ^ isNegative * 255U) - isNegative * (255U - twiceZero);
 }
 
+/// Each byte of $0 times the constant $1, with no carry between them.
+constexpr const char* bytesTimes =
+    "($0 & 0x00ff00ffu) * $1 & 0x00ff00ffu | ($0 & 0xff00ff00u) * $1 & 0xff00ff00u";
+
+std::pair<ExpressionPointer, uint32_t> asMultiple(const Word& word) {
+    const Expression& node = *word.node;
+    return node.pattern == bytesTimes ? std::pair(node.operands[0], node.operands[1]->possibleBits)
+                                      : std::pair(word.node, 1U);
+}
+
 } // namespace
 
 Word SymbolicBlock::bits(int first, int width) const {
@@ -53,6 +63,12 @@ Word SymbolicBlock::gather(const uint32_t* table, const Word& index) {
 }
 
 Word SymbolicBlock::addBytes(const Word& a, const Word& b) {
+    // A word that is added to itself again and again becomes one multiplication.
+    const auto [base, factor] = asMultiple(a);
+    if (const auto [otherBase, otherFactor] = asMultiple(b); base == otherBase) {
+        return Expression{.pattern = bytesTimes,
+                          .operands = {base, Word((factor + otherFactor) % 256).node}};
+    }
     return ((a & inEveryByte(0x7f)) + (b & inEveryByte(0x7f))) ^ ((a ^ b) & inEveryByte(0x80));
 }
 
