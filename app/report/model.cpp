@@ -56,9 +56,23 @@ void addCosts(Sections& sections, const Comparison& comparison, std::span<const 
                  {"Role"},
                  {"Case", Code}}};
     for (const Impact& impact : impacts) {
+        if (impact.uncovered.unmeasured > 0) {
+            continue;
+        }
+        for (const auto& [cost, what] : {std::pair(impact.graphCost, "other ops or shapes"),
+                                         std::pair(impact.hostCost, "time between graphs")}) {
+            if (cost > comparison.tolerance / 3) {
+                table.rows.push_back({{shortPhaseText(impact, impacts)},
+                                      costCell(cost, Tone::Bad),
+                                      {},
+                                      {},
+                                      {what},
+                                      {}});
+            }
+        }
         for (const CaseCost& cost : impact.costs) {
             const CaseVerdict& verdict = comparison.cases[cost.verdict];
-            if (verdict.verdict == Verdict::Slower && impact.uncovered.unmeasured == 0) {
+            if (verdict.verdict == Verdict::Slower) {
                 table.rows.push_back({{shortPhaseText(impact, impacts)},
                                       costCell(cost.cost, Tone::Bad),
                                       shareCell(cost.share),
@@ -70,7 +84,7 @@ void addCosts(Sections& sections, const Comparison& comparison, std::span<const 
     }
     std::ranges::sort(table.rows, std::greater(), [](const auto& row) { return row[1].number; });
     const TableSource source = sourceOf(std::move(table));
-    sections.addRows("What the slower cases cost", source, allRows(source), Sections::Weight::Lead);
+    sections.addRows("What the slowdowns cost", source, allRows(source), Sections::Weight::Lead);
 }
 
 Table speedTable(std::span<const Impact> impacts, const Comparison* comparison) {

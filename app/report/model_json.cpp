@@ -36,6 +36,8 @@ void putComparedFields(JsonWriter& json, const Impact& impact, const Comparison&
     } else {
         json.number("confirmed", std::nullopt);
     }
+    json.number("graph_cost", impact.graphCost);
+    json.number("host_cost", impact.hostCost);
     json.objects("costs", impact.costs, [&](const CaseCost& cost) {
         const CaseVerdict& verdict = comparison.cases[cost.verdict];
         json.text("case", comparison.after.results[verdict.after].key.caseText);

@@ -19,6 +19,24 @@ fs::path rootOf(const BuildSource& source) {
                                                              : source.path;
 }
 
+/// On the CPU, computing a token evicts what the host needs for the next graph, and so about
+/// doubles its time. A few real tokens show that. 0 if they fail.
+double realGenerationGapUs(const BenchedModel& model, const Side& side) {
+    BenchedModel brief{model.file};
+    for (size_t i = 0; i < model.arguments.size(); ++i) {
+        constexpr std::array<std::string_view, 9> ofTests{
+            "-p", "--n-prompt", "-n", "--n-gen", "-pg", "-d", "--n-depth", "-r", "--repetitions"};
+        if (std::ranges::count(ofTests, model.arguments[i]) > 0) {
+            ++i;
+        } else {
+            brief.arguments.push_back(model.arguments[i]);
+        }
+    }
+    return recordProgram(benchInvocation(brief, side, "cpu", {"-r", "1", "-p", "0", "-n", "7"}),
+                         Computing::AsUsual)
+        .gapUs[GenerationPhase];
+}
+
 std::shared_ptr<const Workload> recordWith(const BenchedModel& model, const Side& side,
                                            const std::string& backend) {
     auto recorded =
@@ -42,6 +60,11 @@ std::shared_ptr<const Workload> recordWith(const BenchedModel& model, const Side
                                      recorded.library.string()));
     }
     recorded.workload.name = model.file.stem();
+    // With nothing computed, a gap is llama.cpp building the next graph and setting its inputs.
+    recorded.workload.hostUs = recorded.gapUs;
+    if (backend == "cpu" && recorded.graphs[GenerationPhase] > 0) {
+        recorded.workload.hostUs[GenerationPhase] = realGenerationGapUs(model, side);
+    }
     return std::make_shared<Workload>(std::move(recorded.workload));
 }
 

@@ -23,8 +23,8 @@ std::filesystem::path llamaBenchOf(const BuildSource& source);
 Invocation benchInvocation(const BenchedModel& model, const Side& side, const std::string& backend,
                            const std::vector<std::string>& arguments);
 
-/// What the model runs on each side, in the time that it takes to load. A side without llama-bench
-/// gets the graphs of the first that has one, or else those of the llama-bench in PATH.
+/// What the model runs on each side, in little more time than it takes to load. A side without
+/// llama-bench gets the graphs of the first that has one, or else those of the llama-bench in PATH.
 std::vector<std::shared_ptr<const Workload>>
 recordModel(const BenchedModel& model, const std::vector<Side>& sides, const std::string& backend);
 

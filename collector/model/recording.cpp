@@ -1,5 +1,6 @@
 #include "collector/model/recording.h"
 
+#include "db/analysis/statistics.h"
 #include "kernels/cases/args.h"
 #include "kernels/cases/error.h"
 #include "kernels/cases/ops/exported_rules.h"
@@ -58,6 +59,12 @@ void addOp(RecordedGraph& graph, std::string_view line) {
     const auto weight = takeField(line);
     op.opCase = parseCase(line);
     op.role = roleOf(op.opCase.op, name, weight);
+    // Older builds leave attention's nodes unnamed, and a role should be the same in all.
+    if (op.opCase.op == "MUL_MAT" && (op.role == "cache_k" || op.role == "cache_v")) {
+        op.role = op.role == "cache_k" ? "kq" : "kqv";
+    } else if (op.opCase.op == "SOFT_MAX" && op.context >= 0 && op.role == "-") {
+        op.role = "kq_soft_max";
+    }
     if (findRawRule(op.opCase.op) != nullptr) {
         takeKey(op.opCase, "under");
     }
@@ -112,6 +119,8 @@ public:
         }
         if (kind == "library") {
             m_recording.library = line;
+        } else if (kind == "gap") {
+            m_gapUs = readReal(line).value_or(0) / 1e3;
         } else if (kind == "graph") {
             // Each process describes the graphs that are new to it.
             const auto [place, isNew] = m_graphs.try_emplace(line);
@@ -126,6 +135,9 @@ public:
 
     Recording finish() {
         m_recording.workload = workloadOf(m_runs, m_recording.graphs);
+        for (const Phase phase : kPhases) {
+            m_recording.gapUs[phase] = m_gapsUs[phase].empty() ? 0 : median(m_gapsUs[phase]);
+        }
         return std::move(m_recording);
     }
 
@@ -147,6 +159,9 @@ private:
         Runs& runs =
             place == m_runs.size() ? m_runs.emplace_back(Runs{&graph, phase}) : m_runs[place];
         ++runs.count;
+        if (std::exchange(m_lastPhase, phase) == phase) {
+            m_gapsUs[phase].push_back(m_gapUs);
+        }
         ++m_recording.graphs[phase];
         for (int64_t context = 0; context < std::ssize(pasts); ++context) {
             if (pasts[context] >= 0) {
@@ -160,6 +175,9 @@ private:
     std::map<std::string_view, RecordedGraph> m_graphs;
     RecordedGraph* m_described = nullptr;
     std::vector<Runs> m_runs;
+    double m_gapUs = 0;
+    std::optional<Phase> m_lastPhase;
+    std::array<std::vector<double>, kPhases.size()> m_gapsUs;
     std::map<std::pair<const RecordedGraph*, Phase>, size_t> m_places;
 };
 

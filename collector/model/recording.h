@@ -11,6 +11,8 @@ namespace opscope {
 struct Recording {
     Workload workload; ///< Without calls if no graph ran.
     std::array<size_t, kPhases.size()> graphs{};
+    /// The median time between two graphs of a phase; 0 if unknown. It includes any waiting.
+    std::array<double, kPhases.size()> gapUs{};
     std::filesystem::path library; ///< The ggml that the program mapped.
 };
 

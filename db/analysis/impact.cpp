@@ -58,6 +58,9 @@ public:
             const size_t present = std::ranges::count_if(
                 members, [&](const Member& member) { return member.calls(side, m_phase) > 0; });
             impact.tokens[side] = pass.tokens;
+            // It counts on both sides or on neither.
+            const bool isHostKnown = models[1 - side].passes[m_phase].hostUs > 0 && pass.hostUs > 0;
+            impact.hostUs[side] = isHostKnown ? pass.hostUs : 0;
             impact.uncovered.unmeasured =
                 std::max(impact.uncovered.unmeasured, std::max(pass.cases, present) - present);
         }
@@ -98,6 +101,10 @@ public:
         }
         for (auto& [name, entry] : parts) {
             m_impact.parts.push_back(std::move(entry.first));
+        }
+        if (const auto& hostUs = m_impact.hostUs; hostUs[0] > 0 && !m_covered.empty()) {
+            m_impact.parts.push_back({"(host)", "between_graphs", {1, 1}, hostUs});
+            m_impact.passUs = {m_impact.passUs[0] + hostUs[0], m_impact.passUs[1] + hostUs[1]};
         }
         std::ranges::sort(m_impact.parts, std::greater(),
                           [](const ModelPart& part) { return std::ranges::max(part.timeUs); });
@@ -144,6 +151,15 @@ public:
                 }
             }
             addCost(*member);
+        }
+        // The host's time comes from one process on each side.
+        constexpr double hostError = 0.1;
+        const auto& hostUs = m_impact.hostUs;
+        sum.allow(hostError * std::max(hostUs[0] / passUs[0], hostUs[1] / passUs[1]));
+        m_impact.hostCost = (hostUs[1] - hostUs[0]) / passUs[0];
+        m_impact.graphCost = passUs[1] / passUs[0] - 1 - m_impact.hostCost;
+        for (const CaseCost& cost : m_impact.costs) {
+            m_impact.graphCost -= cost.cost;
         }
         if (const auto radius = sum.radius(alpha); radius && *radius < 1) {
             m_impact.interval = intervalAround(std::log(*m_impact.ratio), *radius, alpha);

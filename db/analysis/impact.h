@@ -43,12 +43,16 @@ struct Impact {
     std::optional<int> threads;
     BothSides<double> tokens{};
     BothSides<double> passUs{};
+    BothSides<double> hostUs{}; ///< The part of it that the program spends outside the graph.
     /// Time per token after ÷ before. Its interval covers noise, and not what a replay leaves out.
     std::optional<double> ratio;
     std::optional<Interval> interval;
     Uncovered uncovered;
-    std::vector<ModelPart> parts;       ///< The largest first.
-    std::vector<CaseCost> costs;        ///< The costliest first.
+    std::vector<ModelPart> parts; ///< The largest first.
+    std::vector<CaseCost> costs;  ///< The costliest first.
+    /// Costs beside the cases' own: of calling other ops or shapes, and of the host's time.
+    double graphCost = 0;
+    double hostCost = 0;
     std::optional<size_t> confirmation; ///< The comparison's case that is llama-bench's own.
     BothSides<std::optional<double>> confirmedTokensPerSecond;
 

@@ -11,6 +11,7 @@ namespace opscope {
 namespace {
 
 std::string passFact(Phase phase) { return "model " + std::string(nameOf(phase)); }
+std::string hostFact(Phase phase) { return std::string(nameOf(phase)) + " host time"; }
 std::string callsFact(Phase phase) { return std::string(nameOf(phase)) + " calls"; }
 
 ModelCalls markedCalls(const Run& run) {
@@ -21,6 +22,7 @@ ModelCalls markedCalls(const Run& run) {
         auto& pass = model.passes[phase];
         std::istringstream(factIn(run.conditions, passFact(phase))) >> pass.tokens >> word >>
             pass.cases;
+        std::istringstream(factIn(run.observed, hostFact(phase))) >> pass.hostUs;
         for (size_t i = 0; pass.tokens > 0 && i < run.results.size(); ++i) {
             std::istringstream words(factIn(run.results[i].facts, callsFact(phase)));
             for (Use use{phase}; words >> use.calls >> use.role && use.calls > 0;) {
@@ -92,6 +94,9 @@ void CallMarker::mark(RunHeader& run) const {
         if (const double tokens = m_workload.tokens[phase]; cases > 0) {
             run.conditions[passFact(phase)] =
                 fmt::format("{:g} token{}, {} cases", tokens, tokens == 1 ? "" : "s", cases);
+        }
+        if (m_workload.hostUs[phase] > 0) {
+            run.observed[hostFact(phase)] = fmt::format("{:.1f} µs", m_workload.hostUs[phase]);
         }
     }
 }

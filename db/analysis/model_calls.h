@@ -36,7 +36,8 @@ private:
 struct ModelCalls {
     struct Pass {
         double tokens = 0;
-        size_t cases = 0; ///< In the whole model, measured or not; 0 if unknown.
+        size_t cases = 0;  ///< In the whole model, measured or not; 0 if unknown.
+        double hostUs = 0; ///< Outside the graph; 0 if unknown.
     };
     std::string name;
     std::array<Pass, kPhases.size()> passes;

@@ -94,6 +94,7 @@ Run joinRuns(std::vector<Run> shards) {
         addDifferentValues(whole.build.facts, shard.build.facts);
         addDifferentValues(whole.machine, shard.machine);
         addDifferentValues(whole.conditions, shard.conditions);
+        whole.observed.merge(shard.observed);
         auto& uuids = whole.observed[joinedFact];
         uuids += (uuids.empty() ? "" : " ") + shard.uuid;
         std::ranges::copy_if(shard.notes, std::back_inserter(whole.notes),
@@ -102,6 +103,7 @@ Run joinRuns(std::vector<Run> shards) {
                              });
         std::ranges::move(shard.results, std::back_inserter(whole.results));
     }
+    whole.observed.erase("duration");
     whole.conditions.erase(shardFact);
     whole.conditions.erase(selectionFact);
     return whole;

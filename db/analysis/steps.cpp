@@ -11,22 +11,20 @@ namespace {
 // In log-likelihood. No value costs more than the cap, however wild, so a new level has to be seen
 // several times before it pays for its penalty.
 constexpr double costCap = 4;
-constexpr double basePenalty = 4;
+constexpr double leastPenalty = 9;
 constexpr double nearlyAsGood = 3;
 
 /// From differences, which a step barely touches. Those over a few places also hold the drift that
 /// neighbours share.
 double noiseOf(std::span<const double> values) {
-    double noise = 0;
+    std::vector<double> gaps;
     for (size_t lag = 1; lag == 1 || (lag <= 4 && lag * 8 <= values.size()); ++lag) {
-        std::vector<double> gaps;
         for (size_t i = lag; i < values.size(); ++i) {
             gaps.push_back(std::abs(values[i] - values[i - lag]));
         }
-        constexpr double deviationsPerMedianGap = 1.048;
-        noise = std::max(noise, deviationsPerMedianGap * median(std::move(gaps)));
     }
-    return noise;
+    constexpr double deviationsPerMedianGap = 1.048;
+    return deviationsPerMedianGap * median(std::move(gaps));
 }
 
 double costOf(double value, double level, double noise) {
@@ -50,7 +48,8 @@ std::vector<double> candidateLevels(std::span<const double> values, double noise
 
 /// The cheapest path through the levels, exactly. Gives where each stretch starts, and the end.
 std::vector<size_t> cheapestEdges(std::span<const double> values, double noise) {
-    const double penalty = basePenalty + 2 * std::log(static_cast<double>(values.size()));
+    const double penalty =
+        std::max(leastPenalty, 2 + 2 * std::log(static_cast<double>(values.size())));
     const auto levels = candidateLevels(values, noise);
     std::vector<double> costs(levels.size());
     std::vector<size_t> starts(levels.size());

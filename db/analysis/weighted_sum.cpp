@@ -40,7 +40,7 @@ std::optional<double> WeightedSum::radius(double alpha) const {
     // With few rounds, errors can cancel by luck; they are never taken to be less than independent.
     return studentFactor(m_variances / m_variancesPerFreedom, alpha) *
                std::sqrt(std::max(variance, m_variances)) +
-           assumedError * m_weightWithoutSpread;
+           assumedError * m_weightWithoutSpread + m_allowance;
 }
 
 } // namespace opscope

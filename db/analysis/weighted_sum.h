@@ -15,6 +15,9 @@ public:
     /// shared no round with this one.
     void add(double weight, std::span<const double> observations, size_t session = 0);
 
+    /// Widens the interval by an error that is not measured.
+    void allow(double error) { m_allowance += error; }
+
     /// Half the width of Student's interval. Nothing where too much rests on single observations.
     std::optional<double> radius(double alpha) const;
 
@@ -23,6 +26,7 @@ private:
     double m_variances = 0;
     double m_variancesPerFreedom = 0;
     double m_weightWithoutSpread = 0;
+    double m_allowance = 0;
 };
 
 } // namespace opscope

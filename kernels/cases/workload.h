@@ -25,6 +25,8 @@ struct Workload {
     std::string name;
     std::array<double, kPhases.size()> tokens{}; ///< In one pass of each phase.
     std::vector<Call> calls;
+    /// The program's own time between two passes, where it was just measured. No suite holds it.
+    std::array<double, kPhases.size()> hostUs{};
 
     /// Each one once, in the order of its first call.
     std::vector<Case> cases() const;

@@ -6,6 +6,7 @@
 //   problem  TEXT                            why nothing more can be recorded
 //   graph    ID                              the first time that a graph runs; then, for each op:
 //   node     CONTEXT  NAME  WEIGHT  CASE     CONTEXT is a place among PAST, or -1
+//   gap      NANOSECONDS                     the program's own time since its last graph returned
 //   run      ID  PAST...                     each time: the tokens before its first one, or -1
 
 #include "kernels/ggml/module.h"

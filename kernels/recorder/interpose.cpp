@@ -5,6 +5,7 @@
 
 #include "kernels/recorder/graph_text.h"
 
+#include <chrono>
 #include <fcntl.h>
 #include <link.h>
 #include <mutex>
@@ -15,6 +16,7 @@ namespace opscope::recorder {
 namespace {
 
 using Compute = int (*)(void* runner, ggml::Graph* graph);
+using Clock = std::chrono::steady_clock;
 
 const char* fileOf(const void* function) {
     Dl_info info{};
@@ -38,7 +40,7 @@ Compute originalOf(const char* name) {
 class Recording {
 public:
     /// No failure here may disturb the program.
-    void note(Compute original, ggml::Graph* graph) noexcept {
+    void note(Compute original, ggml::Graph* graph, std::chrono::nanoseconds gap) noexcept {
         const std::lock_guard lock(m_mutex);
         if (m_file < 0) {
             return;
@@ -49,7 +51,7 @@ public:
                 append("library\t" + std::filesystem::canonical(library).string() + "\n");
                 m_text.emplace(library);
             }
-            append(m_text->linesOf(graph));
+            append("gap\t" + std::to_string(gap.count()) + "\n" + m_text->linesOf(graph));
         } catch (const std::exception& error) {
             append(std::string("problem\t") + error.what() + "\n");
             m_file = -1;
@@ -80,13 +82,17 @@ int noteAndCompute(Compute original, void* runner, ggml::Graph* graph) {
     static const bool skipsCompute = std::getenv("OPSCOPE_SKIP_COMPUTE") != nullptr;
     // These functions call one another.
     thread_local bool isWithin = false;
+    thread_local auto lastReturn = Clock::now();
     if (isWithin) {
         return original(runner, graph);
     }
-    recording->note(original, graph);
+    recording->note(original, graph, Clock::now() - lastReturn);
     struct Within {
         Within() { isWithin = true; }
-        ~Within() { isWithin = false; }
+        ~Within() {
+            isWithin = false;
+            lastReturn = Clock::now();
+        }
     } const within;
     return skipsCompute ? 0 : original(runner, graph);
 }

@@ -113,7 +113,7 @@ def history(options: argparse.Namespace) -> None:
     real = [[line[case] for line in lines] for case in lines[0]]
     draw = random.Random(options.seed)
     steps = [draw.randint(6, POINTS - 6) for _ in range(SERIES)]
-    series = {f"STEP(n={number})": [value + math.log(1.05) * (point >= steps[number])
+    series = {f"RISE(n={number})": [value + math.log(1.05) * (point >= steps[number])
                                     for point, value in enumerate(resampled(draw.choice(real), draw))]
               for number in range(SERIES)}
     series |= {f"FLAT(n={number})": resampled(draw.choice(real), draw) for number in range(SERIES)}
@@ -128,7 +128,7 @@ def history(options: argparse.Namespace) -> None:
         start = time.monotonic()
         report = opscope(folder, "history")
         seconds = time.monotonic() - start
-    found = {step["case"] for step in report["steps"] if step["case"].startswith("STEP")
+    found = {step["case"] for step in report["steps"] if step["case"].startswith("RISE")
              and step["ratio"] > 1
              and abs(int(step["commit"][1:]) - steps[int(step["case"][7:-1])]) <= 1}
     invented = {step["case"] for step in report["steps"] if step["case"].startswith("FLAT")}

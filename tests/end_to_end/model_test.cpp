@@ -178,7 +178,7 @@ TEST_F(Model, CompareRecordsEachBuildsOwnGraphAndConfirms) {
     const auto impacts = impactsOf(comparison);
     ASSERT_EQ(impacts.size(), 1U);
     EXPECT_EQ(impacts[0].uncovered.failed + impacts[0].uncovered.unmeasured, 0U);
-    EXPECT_TRUE(impacts[0].ratio);
+    EXPECT_GT(std::ranges::min(impacts[0].hostUs), 0);
     const auto callsOf = [&](const std::string& op) {
         return std::ranges::find(impacts[0].parts, op, &ModelPart::op)->calls;
     };

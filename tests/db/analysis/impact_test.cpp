@@ -77,10 +77,25 @@ TEST(Impact, CountsAnOpThatOnlyOneSideCalls) {
     old["FUSED()"] = 0;
     const Impact together = impactsOf(paired(runOf(old), all, fused)).back();
     EXPECT_NEAR(*together.ratio, 0.75, 1e-4);
+    EXPECT_NEAR(together.graphCost, -0.25, 1e-4);
     EXPECT_EQ(together.uncovered.failed, 0U);
     const auto apart =
         compareRuns(runOf(usual), runOf({{"FUSED()", 2.5}, {"HEAD()", 100}}, fused), 0.03);
     EXPECT_NEAR(*impactsOf(apart).back().ratio, 0.75, 1e-4);
+}
+
+TEST(Impact, CountsTheHostsTimeWhereBothSidesKnowIt) {
+    auto comparison = paired(runOf(usual), usual);
+    Workload workload = parseWorkload(suite, "");
+    workload.hostUs = {0, 50};
+    CallMarker(workload).mark(comparison.before);
+    EXPECT_NEAR(*impactsOf(comparison).back().ratio, 1, 1e-4);
+    workload.hostUs = {0, 25};
+    CallMarker(workload).mark(comparison.after);
+    const Impact impact = impactsOf(comparison).back();
+    EXPECT_NEAR(*impact.ratio, 0.9, 1e-4);
+    EXPECT_NEAR(impact.hostCost, -0.1, 1e-4);
+    EXPECT_NEAR(impact.graphCost, 0, 1e-4);
 }
 
 TEST(Impact, StatesTheShareThatIsNotCovered) {
