@@ -11,8 +11,8 @@
 
 namespace opscope {
 
-Side CompareOptions::SideOptions::resolve(const SelectOptions& select) const {
-    auto side = select.side(name, commit);
+Side CompareOptions::SideOptions::resolve(const SelectOptions& options) const {
+    auto side = options.side(name, commit);
     for (const auto& setting : environment) {
         if (setting.find('=') == std::string::npos || setting.starts_with('=')) {
             throw InputError(fmt::format("--{}-env {}: give NAME=VALUE", word, setting));

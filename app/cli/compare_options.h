@@ -14,7 +14,7 @@ struct CompareOptions {
         std::string backend;
         std::string commit;
 
-        Side resolve(const SelectOptions& select) const;
+        Side resolve(const SelectOptions& options) const;
     };
 
     /// Those of the command itself come after the sides.

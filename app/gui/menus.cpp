@@ -100,7 +100,7 @@ void MainWindow::addFileMenu() {
 void MainWindow::addViewMenu() {
     QMenu* menu = menuBar()->addMenu("&View");
     for (int tab = 0; tab < m_tabs->count(); ++tab) {
-        menu->addAction(m_tabs->tabText(tab), QKeySequence(QString("Ctrl+%1").arg(tab + 1)),
+        menu->addAction(m_tabs->tabText(tab), QKeySequence(QString("Ctrl+%1").arg((tab + 1) % 10)),
                         [this, tab] { m_tabs->setCurrentIndex(tab); });
     }
     menu->addSeparator();

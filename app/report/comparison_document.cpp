@@ -27,11 +27,12 @@ Tone headlineTone(const Comparison& comparison) {
     return tone;
 }
 
-std::string contextText(const Comparison& comparison, const SharedKey& shared) {
+std::string contextText(const Comparison& comparison, const SharedKey& shared, bool hasModel) {
     std::string text = comparison.id == 0 ? "" : fmt::format("Comparison {}: ", comparison.id);
-    text += fmt::format("{}{}, measured {}. Changes are in time, so + is slower",
+    text += fmt::format("{}{}, measured {}. {} are in time, so + is slower",
                         countText(comparison.cases.size(), "case"), shared.text,
-                        comparison.paired ? "together" : "apart");
+                        comparison.paired ? "together" : "apart",
+                        hasModel ? "Their changes" : "Changes");
     return text + ".";
 }
 
@@ -96,6 +97,7 @@ std::vector<Chart> sampleCharts(const Comparison& comparison, std::span<const si
 Document comparisonDocument(const Comparison& comparison, Length length) {
     const Summary summary = summarise(comparison);
     const SharedKey shared = sharedKeyOf(comparison.after.results);
+    const std::vector<Impact> impacts = impactsOf(comparison);
 
     // Each section has one verdict, and need not repeat it on every row.
     const TableSource cases = without(without(caseTable(comparison), shared.columns), {"Verdict"});
@@ -117,8 +119,7 @@ Document comparisonDocument(const Comparison& comparison, Length length) {
     Sections sections(document, length);
     sections.add({"",
                   {Paragraph{summary.headline, headlineTone(comparison)}, Bullets{summary.findings},
-                   Paragraph{contextText(comparison, shared), Tone::Muted}}});
-    const std::vector<Impact> impacts = impactsOf(comparison);
+                   Paragraph{contextText(comparison, shared, !impacts.empty()), Tone::Muted}}});
     addModelLead(sections, comparison, impacts);
     sections.add({"What differs", {tableOf(differenceTable(summary.differences))}});
     sections.addWarnings(summary.warnings);

@@ -17,6 +17,9 @@ namespace {
 
 using enum Column::Kind;
 
+// Fewer cannot tell a step from noise.
+constexpr size_t fewestPoints = 6;
+
 const Version& versionAt(const History& history, const Timeline& timeline, size_t point) {
     return history.versions[timeline.points[point].version];
 }
@@ -136,7 +139,6 @@ std::string historyHeadline(const History& history) {
 }
 
 std::vector<std::string> historyWarnings(const History& history) {
-    constexpr size_t fewestPoints = 6;
     std::vector<std::string> warnings;
     const auto warn = [&](auto holds, std::string_view what) {
         if (const auto count = std::ranges::count_if(history.timelines, holds); count > 0) {
@@ -166,8 +168,8 @@ Table stepsTable(const History& history) {
                  {"Change", Number, "In time, from one level to the next: positive is slower"},
                  {"Before", Number, "The median time of the level"},
                  {"After", Number, "The median time of the level"},
-                 {"Last old", Code, "The last commit that was measured at the old level"},
-                 {"First new", Code, "The first commit that was measured at the new level"},
+                 {"Last old", Text, "The last commit that was measured at the old level"},
+                 {"First new", Text, "The first commit that was measured at the new level"},
                  {"Note", Text, "The commit's subject, and what else to know", true}}};
     for (const Step& step : history.steps) {
         const Timeline& timeline = history.timelines[step.timeline];
@@ -193,11 +195,10 @@ Table timelinesTable(const History& history) {
                  {"Last", Number, "The time at the last commit"}}};
     for (const Timeline& timeline : history.timelines) {
         const double noise = 100 * timeline.levels.noise;
-        table.rows.push_back({countCell(std::ssize(timeline.points)),
-                              countCell(std::ssize(timeline.levels.changes)),
-                              {percentText(noise), noise},
-                              timeCell(timeline.points.front().timeUs),
-                              timeCell(timeline.points.back().timeUs)});
+        table.rows.push_back(
+            {countCell(std::ssize(timeline.points)), countCell(std::ssize(timeline.levels.changes)),
+             timeline.points.size() < fewestPoints ? Cell{} : Cell{percentText(noise), noise},
+             timeCell(timeline.points.front().timeUs), timeCell(timeline.points.back().timeUs)});
     }
     return withTimelines(std::move(table), history,
                          [&](size_t row) -> const Timeline& { return history.timelines[row]; });

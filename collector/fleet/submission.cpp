@@ -182,10 +182,11 @@ size_t Submission::queuedTasks() const {
 void Submission::await(const std::function<void(size_t left)>& listener) const {
     // A controller that serves a whole site must not be asked often.
     constexpr int longestPauseMs = 30'000;
-    for (int pauseMs = 500; const size_t left = queuedTasks();
-         pauseMs = std::min(pauseMs + pauseMs / 8, longestPauseMs)) {
+    int pauseMs = 500;
+    for (size_t left = queuedTasks(); left > 0; left = queuedTasks()) {
         listener(left);
         poll(nullptr, 0, pauseMs);
+        pauseMs = std::min(pauseMs + pauseMs / 8, longestPauseMs);
         throwIfInterrupted();
     }
 }

@@ -78,7 +78,7 @@ bool isAskedToStop() {
 } // namespace
 
 std::string Ended::complaint() const {
-    const auto line = lastLineOf(err.empty() ? out : err);
+    auto line = lastLineOf(err.empty() ? out : err);
     if (!line.empty()) {
         return line;
     }
@@ -101,7 +101,8 @@ Ended runProgram(const Invocation& invocation) {
     int ticks = isCaptured ? graceTicks : 0;
     int status = 0;
     while (checked(waitpid(child, &status, WNOHANG), "waitpid") == 0) {
-        if (isAskedToStop() && ticks++ % graceTicks == 0 && ticks > 1) {
+        ticks += isAskedToStop() ? 1 : 0;
+        if (ticks > graceTicks && ticks % graceTicks == 1) {
             kill(isCaptured ? -child : child, ticks < 3 * graceTicks ? SIGTERM : SIGKILL);
         }
         childSignal.awaitBriefly();

@@ -153,10 +153,9 @@ private:
             }
             Cases*& cases = byBackend[result.key.backend];
             if (cases == nullptr) {
-                const auto hardware = hardwareOf(*run, result.key.backend);
-                cases = &m_observations[{isOwn ? host + (hardware.empty() ? "" : ": ") + hardware
-                                               : hardware,
-                                         setupOf(*run)}];
+                auto machine = hardwareOf(*run, result.key.backend);
+                machine.insert(0, !isOwn ? "" : machine.empty() ? host : host + ": ");
+                cases = &m_observations[{machine, setupOf(*run)}];
             }
             lists.back() = &(*cases)[result.key];
             lists.back()->push_back({run, version, *result.timeUs});

@@ -113,9 +113,10 @@ def history(options: argparse.Namespace) -> None:
     real = [[line[case] for line in lines] for case in lines[0]]
     draw = random.Random(options.seed)
     steps = [draw.randint(6, POINTS - 6) for _ in range(SERIES)]
-    series = {f"RISE(n={number})": [value + math.log(1.05) * (point >= steps[number])
-                                    for point, value in enumerate(resampled(draw.choice(real), draw))]
-              for number in range(SERIES)}
+    series = {}
+    for number, step in enumerate(steps):
+        series[f"RISE(n={number})"] = [value + math.log(1.05) * (point >= step) for point, value
+                                       in enumerate(resampled(draw.choice(real), draw))]
     series |= {f"FLAT(n={number})": resampled(draw.choice(real), draw) for number in range(SERIES)}
     runs = [{"label": str(point),
              "build": {"facts": {"commit": f"r{point}", "build number": str(point + 1)}},
@@ -133,8 +134,9 @@ def history(options: argparse.Namespace) -> None:
              and abs(int(step["commit"][1:]) - steps[int(step["case"][7:-1])]) <= 1}
     invented = {step["case"] for step in report["steps"] if step["case"].startswith("FLAT")}
     deviations = sorted(100 * statistics.stdev(values) for values in real)
-    print(f"noise: {len(lines)} measurements of {len(real)} cases, deviating by {deviations[0]:.1f}%"
-          f" to {deviations[-1]:.1f}%; {len(found)} of {SERIES} steps found within one commit; "
+    print(f"noise: {len(lines)} measurements of {len(real)} cases, deviating by "
+          f"{deviations[0]:.1f}% to {deviations[-1]:.1f}%; "
+          f"{len(found)} of {SERIES} steps found within one commit; "
           f"{len(invented)} of {SERIES} flat series have a step; {len(report['series'])} series "
           f"of {POINTS} commits in {seconds:.2f} s")
 

@@ -126,12 +126,12 @@ TEST_F(Model, ExpertsReplayWithValidIndices) {
 
 TEST_F(Model, AnOpThatABuildLacksIsUnsupportedAndItsShareIsStated) {
     record(bench(9222), {"--skip-compute"});
-    const auto run = lastRun({"run", build(5649), "--suite", "tiny.suite", "-p", "ne=.\\d+,1,"});
+    const auto run = lastRun(
+        {"run", build(5649), "--suite", "tiny.suite", "-o", "SWIGLU,ADD", "-p", "ne=.\\d+,1,"});
+    ASSERT_EQ(run.results.size(), 2U);
     for (const Result& result : run.results) {
         const bool isNew = result.key.caseText.starts_with("SWIGLU");
-        EXPECT_TRUE(result.status == (isNew ? Status::Unsupported : Status::Ok) ||
-                    result.key.caseText.starts_with("SET_ROWS"))
-            << result.key.caseText;
+        EXPECT_EQ(result.status, isNew ? Status::Unsupported : Status::Ok) << result.key.caseText;
     }
     EXPECT_GT(impactsOf(run).back().uncovered.share, 0);
     EXPECT_THAT(m_last.out, HasSubstr("Not covered in generation"));
