@@ -25,7 +25,8 @@ struct Value {
     void add(const Value& other, uint64_t factor) {
         constant += other.constant * factor;
         for (const auto& [symbol, multiple] : other.terms) {
-            if ((terms[symbol] += multiple * factor) == 0) {
+            terms[symbol] += multiple * factor;
+            if (terms[symbol] == 0) {
                 terms.erase(symbol);
             }
         }

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fmt/core.h>
 #include <fstream>
+#include <ranges>
 
 namespace opscope {
 namespace {
@@ -16,8 +17,8 @@ constexpr size_t longestLine = 200;
 
 std::string inliningText(const SourceStack& stack) {
     std::string text;
-    for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-        text += (text.empty() ? "" : " ← ") + frame->place();
+    for (const SourceFrame& frame : stack | std::views::reverse) {
+        text += (text.empty() ? "" : " ← ") + frame.place();
     }
     return text;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 namespace opscope {
@@ -129,11 +130,11 @@ private:
         }
         std::vector<Blocks> cycles;
         open(region);
-        for (auto block = order.rbegin(); block != order.rend(); ++block) {
+        for (const size_t block : order | std::views::reverse) {
             Blocks component;
-            walk(*block, [&](size_t at) -> auto& { return m_predecessors[at]; }, component);
+            walk(block, [&](size_t at) -> auto& { return m_predecessors[at]; }, component);
             if (component.size() > 1 ||
-                (component.size() == 1 && std::ranges::count(m_predecessors[*block], *block) > 0)) {
+                (component.size() == 1 && std::ranges::count(m_predecessors[block], block) > 0)) {
                 std::ranges::sort(component);
                 cycles.push_back(std::move(component));
             }

@@ -27,9 +27,10 @@ AgentLink::AgentLink(const char* variable, size_t bytes)
 std::vector<std::string> AgentLink::addedTo(std::vector<std::string> settings) const {
     const auto given = environmentWith(settings);
     const auto append = [&](const std::string& name, const std::string& item) {
-        std::string setting = name + "=";
+        const std::string prefix = name + "=";
+        std::string setting = prefix;
         for (const std::string& each : given) {
-            setting = each.starts_with(name + "=") && !each.ends_with('=') ? each + ":" : setting;
+            setting = each.starts_with(prefix) && !each.ends_with('=') ? each + ":" : setting;
         }
         settings.push_back(setting + item);
     };

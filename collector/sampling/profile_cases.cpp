@@ -29,12 +29,14 @@ public:
     /// Returns when each batch ran.
     std::vector<Window> run(const Result& timed, int batches) {
         RunRequest request;
+        request.batches.reserve(batches);
         for (int i = 0; i < batches; ++i) {
             request.batches.push_back({m_cursor, *timed.repetitions});
             m_cursor = (m_cursor + *timed.repetitions) % m_copies;
         }
         const Answer answer = ask(request, batches * *timed.repetitions * *timed.timeUs / 1e6);
         std::vector<Window> windows;
+        windows.reserve(batches);
         for (size_t i = 0; const int64_t startNs : answer.batchStartsNs) {
             windows.push_back({startNs, startNs + std::llround(answer.batchTimesUs[i++] * 1e3)});
         }

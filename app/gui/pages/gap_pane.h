@@ -31,6 +31,7 @@ public:
         const bool hasGaps = m_runs.size() > 1 && m_runs.front().split;
         setVisible(hasGaps);
         std::vector<std::string> counts;
+        counts.reserve(m_runs.size());
         for (const ProfilePoint& run : m_runs) {
             counts.push_back(std::to_string(run.threads));
         }

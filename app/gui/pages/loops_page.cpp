@@ -154,6 +154,7 @@ private:
         m_profile = profile;
         m_row.reset();
         std::vector<std::string> cases;
+        cases.reserve(profile->cases.size() + 1);
         for (const ResultKey& key : profile->cases) {
             cases.push_back(key.caseText +
                             (key.threads ? " on " + countText(*key.threads, "thread") : ""));

@@ -6,6 +6,7 @@
 #include "collector/binary/x86/x86.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace opscope::x86 {
 namespace {
@@ -20,10 +21,10 @@ std::span<const Instruction> dispatchBefore(std::span<const Instruction> functio
 /// From `cmp index, N; ja default`.
 std::optional<size_t> caseCount(const Module& module, std::span<const Instruction> dispatch) {
     bool isGuarded = false;
-    for (auto each = dispatch.rbegin(); each != dispatch.rend(); ++each) {
-        const Decoded decoded(module.bytesAt(each->address));
+    for (const Instruction& each : dispatch | std::views::reverse) {
+        const Decoded decoded(module.bytesAt(each.address));
         isGuarded |= decoded.isValid && decoded.mnemonic == ZYDIS_MNEMONIC_JNBE;
-        if (isGuarded && each->setsFlags) {
+        if (isGuarded && each.setsFlags) {
             const auto& limit = decoded.visible().back();
             const bool isBound = decoded.mnemonic == ZYDIS_MNEMONIC_CMP &&
                                  limit.type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&

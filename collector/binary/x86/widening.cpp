@@ -37,7 +37,7 @@ int X86::vectorBits() const {
 
 std::vector<uint8_t> X86::widened(Bytes instruction) const {
     const Decoded decoded(instruction);
-    const std::vector original(instruction.begin(), instruction.end());
+    std::vector original(instruction.begin(), instruction.end());
     const Instruction described = decode(instruction, 0);
     const auto mnemonic = described.usesVectorRegisters && vectorBits() > 128
                               ? packedMnemonic(decoded, !described.isPacked)
