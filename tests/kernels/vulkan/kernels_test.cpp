@@ -84,16 +84,17 @@ TEST_F(VulkanKernels, EveryVariantIsRight) {
 }
 
 TEST_F(VulkanKernels, Copy) {
-    expectRight({"GET_ROWS(type=i32,n=7,m=5,r=4,be1=3,be2=2)",
-                 "GET_ROWS(type={f16,bf16,f32},n=400,m=9,r=20)",
-                 "CPY(type_src=f32,type_dst={f16,bf16,i32},ne_src=[301,7,2,1])",
-                 "CPY(type_src=f32,type_dst=f32,ne_src=[130,192,2,1],_src_transpose=1)",
-                 "CPY(type_src=f16,type_dst=f16,ne_src=[1,2,3,4],permute_src=[0,3,1,2],permute_dst="
-                 "[0,2,1,3])",
-                 "CPY(type_src=f16,type_dst=f32,ne_src=[6,10,4,1],permute_src=[2,0,1,3],ne_dst=[16,"
-                 "15,1,1])",
-                 "CPY(type_src=q4_0,type_dst={f16,q4_0},ne_src=[32,5,3,1],permute_src=[0,2,1,3])"},
-                kExact);
+    expectRight(
+        {"GET_ROWS(type=i32,n=7,m=5,r=4,be1=3,be2=2)",
+         "GET_ROWS(type={f16,bf16,f32},n=400,m=9,r=20)",
+         "CPY(type_src=f32,type_dst={f16,bf16,i32},ne_src=[301,7,2,1])",
+         "CPY(type_src=f32,type_dst=f32,ne_src=[130,192,2,1],_src_transpose=1)",
+         ("CPY(type_src=f16,type_dst=f16,ne_src=[1,2,3,4],permute_src=[0,3,1,2],permute_dst="
+          "[0,2,1,3])"),
+         ("CPY(type_src=f16,type_dst=f32,ne_src=[6,10,4,1],permute_src=[2,0,1,3],ne_dst=[16,"
+          "15,1,1])"),
+         "CPY(type_src=q4_0,type_dst={f16,q4_0},ne_src=[32,5,3,1],permute_src=[0,2,1,3])"},
+        kExact);
 }
 
 TEST_F(VulkanKernels, ElementOps) {
@@ -120,8 +121,8 @@ TEST_F(VulkanKernels, RowOps) {
                  "RMS_NORM_MUL_ADD(type=f32,ne=[67,5,4,3],eps=0.1,broadcast={0,1})",
                  "SOFT_MAX(type=f32,ne=[5023,2,2,1])",
                  "SOFT_MAX(type=f32,ne=[77,4,1,1],scale=200.0,inplace=1)",
-                 "SOFT_MAX(type=f32,ne=[15,16,2,1],mask=1,sinks=1,m_prec=f16,nr23=[3,2],scale=0.1,"
-                 "max_bias=8.0)"},
+                 ("SOFT_MAX(type=f32,ne=[15,16,2,1],mask=1,sinks=1,m_prec=f16,nr23=[3,2],scale=0.1,"
+                  "max_bias=8.0)")},
                 kFloat);
     // The angle is an f32, and up to 512.
     expectRight(
@@ -139,8 +140,8 @@ TEST_F(VulkanKernels, Attention) {
         kFloat);
     expectRight(
         {"FLASH_ATTN_EXT(hsk=72,hsv=32,nh=1,nr23=[2,1],kv=512,nb=75,mask=1,logit_softcap=10.0)",
-         "FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,kv=200,nb=3,mask=1,type_K=q5_1,type_V=iq4_nl,permute=["
-         "0,2,1,3])"},
+         ("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,kv=200,nb=3,mask=1,type_K=q5_1,type_V=iq4_nl,permute=["
+          "0,2,1,3])")},
         kByteActivations);
 }
 
