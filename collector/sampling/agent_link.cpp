@@ -30,7 +30,9 @@ std::vector<std::string> AgentLink::addedTo(std::vector<std::string> settings) c
         const std::string prefix = name + "=";
         std::string setting = prefix;
         for (const std::string& each : given) {
-            setting = each.starts_with(prefix) && !each.ends_with('=') ? each + ":" : setting;
+            if (each.starts_with(prefix) && each != prefix) {
+                setting.assign(each).append(":");
+            }
         }
         settings.push_back(setting + item);
     };

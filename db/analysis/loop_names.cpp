@@ -20,7 +20,9 @@ std::string shortFunctionName(std::string_view signature) {
         } else if (c != ' ') {
             bracketed += c;
         }
-        if (depth > 0 && (c == '>' || c == ')') && --depth == 0) {
+        const bool closes = depth > 0 && (c == '>' || c == ')');
+        depth -= closes ? 1 : 0;
+        if (closes && depth == 0) {
             // Numbers tell the instances of a kernel apart.
             if (bracketed.find_first_not_of("<>,0123456789") == std::string::npos) {
                 name += bracketed;

@@ -15,7 +15,8 @@
 #include <unistd.h>
 #include <vector>
 
-#define KERNEL extern "C" [[gnu::noipa]]
+// A weak function may be replaced, so the compiler neither merges nor specialises it.
+#define KERNEL extern "C" [[gnu::noinline, gnu::weak]]
 
 namespace {
 
@@ -46,11 +47,11 @@ KERNEL void axpy(float* __restrict y, const float* __restrict x, int count, long
     }
 }
 
-KERNEL [[gnu::optimize("no-tree-vectorize")]] int integerDot(const signed char* a,
-                                                             const signed char* b, int count) {
+KERNEL int integerDot(const signed char* a, const signed char* b, int count) {
     int sum = 0;
     for (int i = 0; i < count; ++i) {
         sum += a[i] * b[i];
+        asm("" : "+r"(sum)); // Keeps it scalar.
     }
     return sum;
 }
