@@ -91,8 +91,11 @@ size_t Columns::find(std::string_view name) const {
 std::optional<double> Field::number() const {
     const auto digits = text.ends_with('%') ? trimmed(text.substr(0, text.size() - 1)) : text;
     auto value = readFinite(digits);
-    if (!value && !isMissing(text) && !(value = readLocalised(*this, digits))) {
-        refuse("a number");
+    if (!value && !isMissing(text)) {
+        value = readLocalised(*this, digits);
+        if (!value) {
+            refuse("a number");
+        }
     }
     return value;
 }

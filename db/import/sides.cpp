@@ -72,7 +72,7 @@ Run merged(std::span<Run> runs, std::string_view labelSuffix) {
 }
 
 template <class Predicate>
-Sides partitioned(std::vector<Run>& runs, Predicate isBefore) {
+Sides partitioned(std::vector<Run>& runs, const Predicate& isBefore) {
     const size_t count = std::stable_partition(runs.begin(), runs.end(), isBefore) - runs.begin();
     return {merged(std::span(runs).first(count), ": before"),
             merged(std::span(runs).subspan(count), ": after")};

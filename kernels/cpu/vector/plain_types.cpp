@@ -123,14 +123,21 @@ void dotTile(const Product& product, int64_t row, int64_t column, int64_t begin,
             [=](const float* values) { return loadAs<Floats>(values + at); });
     };
     // A short stretch ends before the processor has seen where it leads, so fetch the next rows.
-    const size_t ahead = (end - begin) * kSize<T> <= 4096
-                             ? 4 * product.weights.stride * divideUp(1024, (end - begin) * kSize<T>)
+    const int64_t bytes = (end - begin) * kSize<T>;
+    const size_t ahead = end < product.weights.width ? bytes
+                         : begin > 0 || bytes <= 4096
+                             ? 4 * product.weights.stride * divideUp(1024, bytes) - begin * kSize<T>
                              : 1024;
+    // Each pass over the rows fetches its share of them, which keeps memory evenly busy.
+    const int64_t firstFetched = divideUp(4 * column, std::ssize(product.columns));
+    const int64_t endFetched = divideUp(4 * (column + Columns), std::ssize(product.columns));
     int64_t at = begin;
     for (; at + lineValues <= end; at += lineValues) {
         OPSCOPE_UNROLL
-        for (const std::byte* weights : rows) {
-            prefetch(weights, at * kSize<T> + ahead);
+        for (int r = 0; r < 4; ++r) {
+            if (r >= firstFetched && r < endFetched) {
+                prefetch(rows[r], at * kSize<T> + ahead);
+            }
         }
         OPSCOPE_UNROLL
         for (int64_t step = 0; step < lineValues; step += kLanes) {
@@ -161,8 +168,8 @@ void multiplyByDots(const Product& product) {
     const int64_t depth = product.weights.width;
     // Several columns stay in the first-level cache only over a part of their length.
     const int64_t step = columns == 1 ? depth : std::max<int64_t>(512, 4096 / columns / 64 * 64);
-    for (int64_t begin = 0; begin < depth; begin += step) {
-        for (int64_t row = 0; row < product.weights.rows; row += 4) {
+    for (int64_t row = 0; row < product.weights.rows; row += 4) {
+        for (int64_t begin = 0; begin < depth; begin += step) {
             forPieces<kRegisters / 8, 2, 1>(0, columns, [&]<int Columns>(int64_t column) {
                 dotTile<T, Columns>(product, row, column, begin, std::min(begin + step, depth));
             });
