@@ -38,6 +38,7 @@ def passes(source: Path, command: str, inputs: list[Path], build: Path) -> bool:
     if stamp.exists():
         return True
     flags = ["--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+    flags.append("--extra-arg=-Wno-ignored-optimization-argument")
     # Clang reports a deprecated call inside libstdc++ 12's own std::stable_sort.
     flags.append("--extra-arg=-Wno-deprecated-declarations")
     done = subprocess.run([TIDY, "-p", build, *flags, source], capture_output=True, text=True)

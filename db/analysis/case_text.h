@@ -45,9 +45,8 @@ void forEachParameter(std::string_view caseText, Visit visit) {
 /// Null unless all of `value` is one finite number.
 inline std::optional<double> numberInValue(std::string_view value) {
     double number = 0;
-    const char* last = value.data() + value.size();
-    const auto [end, error] = std::from_chars(value.data(), last, number);
-    if (error != std::errc{} || end != last || !std::isfinite(number)) {
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    if (error != std::errc{} || end != value.end() || !std::isfinite(number)) {
         return std::nullopt;
     }
     return number;

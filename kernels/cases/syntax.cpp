@@ -68,9 +68,8 @@ void addItem(Case& result, std::string_view item, std::string_view text) {
 template <typename Number>
 std::optional<Number> readNumber(std::string_view text) {
     Number value{};
-    const auto* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
 }
 
 std::string_view takeUpTo(std::string_view& text, size_t end) {

@@ -3,7 +3,7 @@
 #include "kernels/quant/formats.h"
 #include "kernels/quant/scalar_block.h"
 
-#include <strings.h>
+#include <algorithm>
 #include <type_traits>
 
 namespace opscope {
@@ -66,9 +66,9 @@ constexpr auto types = typeTable(quant::AllFormats{});
 std::span<const TypeInfo> allTypes() { return types; }
 
 const TypeInfo* findType(std::string_view name) {
+    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
     for (const auto& type : types) {
-        if (type.name.size() == name.size() &&
-            strncasecmp(type.name.data(), name.data(), name.size()) == 0) {
+        if (std::ranges::equal(type.name, name, {}, lower, lower)) {
             return &type;
         }
     }

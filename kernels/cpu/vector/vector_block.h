@@ -79,6 +79,7 @@ struct VectorBlock {
 private:
     static constexpr size_t placeOf(int word) { return oddBytes * kLanes + word * sizeof(Words); }
     static constexpr bool isOdd(int offset) {
+        // NOLINTNEXTLINE(misc-redundant-expression): rightly never true without odd bytes.
         return offset >= oddOffset && offset < oddOffset + oddBytes;
     }
 };
