@@ -15,9 +15,7 @@ foreach(folder IN ITEMS
     collector/binary collector/sampling collector/tuning collector/model collector/bisect
     collector/fleet
     app/report app/cli app/gui)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 option(OPSCOPE_BUNDLE_LIBRARIES "Install the libraries that opscope needs beside it" OFF)

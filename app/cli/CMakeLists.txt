@@ -1,8 +1,5 @@
-opscope_library(opscope_cli PUBLIC opscope_report opscope_timing PRIVATE opscope_import fmt::fmt)
-
-foreach(library IN ITEMS opscope_sampling opscope_tuning opscope_model opscope_bisect opscope_fleet)
-  target_link_libraries(opscope_cli PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
-endforeach()
+opscope_library(opscope_cli PUBLIC opscope_report opscope_timing
+  PRIVATE opscope_sampling opscope_tuning opscope_model opscope_bisect opscope_fleet opscope_import fmt::fmt)
 
 add_executable(opscope main.cpp)
 target_link_libraries(opscope PRIVATE opscope_cli CLI11::CLI11)

@@ -63,9 +63,6 @@ int run(int argc, char** argv) {
     }
     for (const auto factory : factories) {
         auto command = factory();
-        if (!command) {
-            continue;
-        }
         auto* parser = app.add_subcommand(command->name(), command->description());
         for (const auto& options : {command->options(), shared}) {
             for (const auto& option : options) {
