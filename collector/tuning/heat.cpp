@@ -26,7 +26,7 @@ constexpr size_t mostSlices = 64;
 /// A variant that is prepared in a worker. Whatever goes wrong is noted in its result.
 class Runner {
 public:
-    Runner(const Plan& plan, Crew& crew, size_t side, const Arena& arena, Field& field,
+    Runner(const Plan& plan, Crew& crew, size_t side, const Arena& arena, Entrants& field,
            Result& result)
         : m_plan(plan), m_field(field), m_result(result), m_device(crew.station().devices[side]),
           m_copies(ringCopiesOf(plan, crew.station(), m_device, field.graph, result)) {
@@ -88,7 +88,7 @@ private:
     }
 
     const Plan& m_plan;
-    Field& m_field;
+    Entrants& m_field;
     Result& m_result;
     const Device& m_device;
     int m_copies;
@@ -114,7 +114,7 @@ void alternate(Runner& pacer, Runner& runner, Visit& visit) {
 }
 
 /// Scales each visit's samples to what they would have been at the pacer's usual speed.
-void addRounds(Field& field, std::vector<Visit> visits) {
+void addRounds(Entrants& field, std::vector<Visit> visits) {
     std::vector<double> pacerUs;
     for (const Visit& visit : visits) {
         pacerUs.insert(pacerUs.end(), visit.pacerUs.begin(), visit.pacerUs.end());
@@ -144,7 +144,7 @@ std::string caseTextWith(const std::string& caseText, const std::string& variant
 
 } // namespace
 
-void enterVariants(const Plan& plan, Crew& crew, Arena& arena, Field& field) {
+void enterVariants(const Plan& plan, Crew& crew, Arena& arena, Entrants& field) {
     arena.poison();
     Runner usual(plan, crew, entrantSide, arena, field, field.whole);
     usual.release();
@@ -177,7 +177,7 @@ void enterVariants(const Plan& plan, Crew& crew, Arena& arena, Field& field) {
     }
 }
 
-void runHeat(const Plan& plan, Crew& crew, Arena& arena, Field& field, std::mt19937_64& random) {
+void runHeat(const Plan& plan, Crew& crew, Arena& arena, Entrants& field, std::mt19937_64& random) {
     Result& leader = field.entrants[field.racing.front()];
     std::optional<OutputCheck> check;
     std::vector<size_t> order = field.racing;

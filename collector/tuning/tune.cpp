@@ -55,7 +55,7 @@ public:
     /// Cases without a whole round are left out.
     std::vector<Result> results() {
         std::vector<Result> all;
-        for (Field& field : m_fields) {
+        for (Entrants& field : m_fields) {
             settleTimes(field.entrants);
             if (field.whole.status != Status::Ok) {
                 all.push_back(field.whole);
@@ -71,7 +71,7 @@ public:
     }
 
 private:
-    static bool isSettled(const Field& field) {
+    static bool isSettled(const Entrants& field) {
         return field.whole.status != Status::Ok ||
                (!field.entrants.empty() && field.racing.empty());
     }
@@ -80,7 +80,7 @@ private:
     }
 
     /// Measures as many as fit in memory together, and returns their number.
-    size_t measureFirstOf(std::span<Field> fields, const Station& station) {
+    size_t measureFirstOf(std::span<Entrants> fields, const Station& station) {
         // Each worker may keep a copy of its own.
         const uint64_t budget = availableMemory() / 3;
         ArenaLayout layout;
@@ -103,11 +103,11 @@ private:
         return count;
     }
 
-    void runRound(std::span<Field> fields, const Station& station, Arena& arena) {
+    void runRound(std::span<Entrants> fields, const Station& station, Arena& arena) {
         Crew crew(m_plan, station, arena);
         crew.complete(std::array{size_t{0}, size_t{1}});
         ++m_round;
-        for (Field& field : fields) {
+        for (Entrants& field : fields) {
             if (isSettled(field) || isOutOfTime()) {
                 continue;
             }
@@ -124,7 +124,7 @@ private:
         }
     }
 
-    void chooseRacers(Field& field) const {
+    void chooseRacers(Entrants& field) const {
         std::erase_if(field.racing,
                       [&](size_t i) { return field.entrants[i].status != Status::Ok; });
         const auto leader = leaderOf(field.entrants);
@@ -145,7 +145,7 @@ private:
     std::span<const Station> m_stations;
     const ProgressListener& m_listener;
     std::vector<Graph> m_graphs;
-    std::vector<Field> m_fields; ///< By station, then by case.
+    std::vector<Entrants> m_fields; ///< By station, then by case.
     std::mt19937_64 m_random{std::random_device()()};
     std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
     int m_round = 0;

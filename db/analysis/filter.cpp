@@ -11,7 +11,8 @@ namespace opscope {
 namespace {
 
 bool sameWord(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
+    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+    return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 bool contains(const std::string& text, const std::string& part) {

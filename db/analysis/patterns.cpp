@@ -167,8 +167,9 @@ std::vector<std::string> patternFindings(const Comparison& comparison) {
             weight += change.logRatio * change.logRatio;
         }
         for (const std::string& finding : findingsOf(backend, comparison.tolerance)) {
-            ranked.emplace(weight, (backends.size() > 1 && !name.empty() ? name + ": " : "") +
-                                       finding + ".");
+            ranked.emplace(weight, backends.size() > 1 && !name.empty()
+                                       ? fmt::format("{}: {}.", name, finding)
+                                       : finding + ".");
         }
     }
     std::vector<std::string> findings;

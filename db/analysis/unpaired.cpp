@@ -72,7 +72,7 @@ bool recallInterval(CaseVerdict& verdict, const Result& before, const Result& af
     Interval interval;
     std::istringstream(fact->second) >> name >> ratio >> interval.low >> interval.high >>
         interval.confidence >> partnerUs;
-    if (partnerUs != before.timeUs || !(ratio > 0 && interval.low > 0 && interval.high > 0)) {
+    if (partnerUs != before.timeUs || std::min({ratio, interval.low, interval.high}) <= 0) {
         return false;
     }
     // The interval of `same` has too low a level to call a change.
