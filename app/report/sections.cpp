@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-
 namespace opscope {
 namespace {
 

@@ -101,7 +101,8 @@ private:
         for (const std::string& value : feature.values) {
             order.emplace_back(numberIn(value), order.size());
         }
-        feature.numeric = std::ranges::all_of(order, [](auto& each) { return each.first.has_value(); });
+        feature.numeric =
+            std::ranges::all_of(order, [](auto& each) { return each.first.has_value(); });
         std::ranges::sort(order);
         std::vector<uint32_t> places(order.size());
         std::vector<std::string> sorted;

@@ -44,7 +44,8 @@ int64_t Args::choice(std::string_view key, std::initializer_list<std::string_vie
     if (found == words.end()) {
         std::string expected;
         for (const auto allowed : words) {
-            expected.append(expected.empty() ? "" : " or ").append(allowed.empty() ? "empty" : allowed);
+            expected.append(expected.empty() ? "" : " or ")
+                .append(allowed.empty() ? "empty" : allowed);
         }
         refuse(key, expected);
     }

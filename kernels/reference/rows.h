@@ -56,7 +56,8 @@ void addScaled(Row& sum, double factor, std::span<const double> row);
 class ErrorSum {
 public:
     void add(std::span<const double> expected, std::span<const double> actual);
-    /// The error is divided by the sum of the expected squares, or by `leastSignal` if that is more.
+    /// The error is divided by the sum of the expected squares, or by `leastSignal` if that is
+    /// more.
     double nmse(double leastSignal = 0) const;
 
 private:

@@ -117,7 +117,8 @@ def planted(options: argparse.Namespace) -> None:
         covered = sum(verdict["low"] <= truth <= verdict["high"] for verdict in bounded)
         stated = sum(verdict["confidence"] for verdict in bounded)
         mean = 100 * (statistics.geometric_mean(verdict["ratio"] for verdict in verdicts) - 1)
-        print(f"{kind}, +{options.percent}%: {tally(verdicts, seconds)}; mean estimate {mean:+.2f}%;"
+        print(f"{kind}, +{options.percent}%: {tally(verdicts, seconds)};"
+              f" mean estimate {mean:+.2f}%;"
               f" {covered} of {len(bounded)} intervals cover, {stated:.1f} stated", flush=True)
 
 
@@ -143,7 +144,7 @@ def against_peer(options: argparse.Namespace) -> None:
     # Ours run between the peer's two, so that a drifting machine treats both alike.
     cases = [matmul(kind, 4096, 1, 14336) for kind in first]
     ours = {}
-    for name, flags in {"hot, plain": ["--cache=hot", "--weights=plain"], "default": []}.items():
+    for name, flags in [("hot, plain", ["--cache=hot", "--weights=plain"]), ("default", [])]:
         start = time.monotonic()
         verdicts = compare([options.build, options.build, *flags], cases)
         ours[name] = (verdicts, time.monotonic() - start)

@@ -65,7 +65,8 @@ Node attentionMask(GraphBuilder& graph, int64_t cached, int64_t tokens, int64_t 
     constexpr int64_t padding = 64;
     const int64_t rows = (tokens + padding - 1) / padding * padding;
     const Node mask = graph.input("f16", {cached, rows, 1, sequences}, kMask);
-    graph.touches(mask, graph.denseBytes(mask) / static_cast<double>(rows) * static_cast<double>(tokens));
+    graph.touches(mask,
+                  graph.denseBytes(mask) / static_cast<double>(rows) * static_cast<double>(tokens));
     return mask;
 }
 

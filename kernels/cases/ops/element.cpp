@@ -60,12 +60,14 @@ void buildFunction(const Args& args, GraphBuilder& graph) {
 }
 
 void buildXielu(const Args& args, GraphBuilder& graph) {
-    const Node x = inputOrCorner(graph, args.type(), args.shape("ne_a"), args.flag("v"), {3, 2, 5, 4});
+    const Node x =
+        inputOrCorner(graph, args.type(), args.shape("ne_a"), args.flag("v"), {3, 2, 5, 4});
     graph.map("XIELU", {x}, {{"alpha_n", 4}, {"alpha_p", 20}, {"beta", 0.5}, {"eps", 1e-7}});
 }
 
 void buildAddScalar(const Args& args, GraphBuilder& graph) {
-    graph.map("ADD1", {graph.input(args.type(), args.shape()), graph.input(args.type(), {1, 1, 1, 1})});
+    graph.map("ADD1",
+              {graph.input(args.type(), args.shape()), graph.input(args.type(), {1, 1, 1, 1})});
 }
 
 void buildClamp(const Args& args, GraphBuilder& graph) {

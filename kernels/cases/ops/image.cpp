@@ -74,7 +74,8 @@ void pad(const Args& args, GraphBuilder& graph, Node x, const Shape& left, const
     for (size_t axis = 0; axis < 4; ++axis) {
         ne[axis] += left[axis] + right[axis];
     }
-    const Node result = graph.op("PAD", args.type(), ne, {x}, {{"circular", args.flag("circular")}});
+    const Node result =
+        graph.op("PAD", args.type(), ne, {x}, {{"circular", args.flag("circular")}});
     for (size_t axis = 0; axis < 4; ++axis) {
         graph.addParam(result, {"lp" + std::to_string(axis), left[axis]});
         graph.addParam(result, {"rp" + std::to_string(axis), right[axis]});

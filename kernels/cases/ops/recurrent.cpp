@@ -23,18 +23,22 @@ void buildSsmScan(const Args& args, GraphBuilder& graph) {
 
     const Node state = graph.input(type, {stateSize, headSize, heads, sequences});
     const Node steps = graph.input(type, {heads, tokens, sequences, 1});
-    const Node decay = graph.input(type, {headSize > 1 ? 1 : stateSize, heads, 1, 1}, between(-1, -0.5));
-    const Node shared = overlaps ? graph.input(type, {stateSize, heads, tokens, 2 * sequences}) : kAbsent;
+    const Node decay =
+        graph.input(type, {headSize > 1 ? 1 : stateSize, heads, 1, 1}, between(-1, -0.5));
+    const Node shared =
+        overlaps ? graph.input(type, {stateSize, heads, tokens, 2 * sequences}) : kAbsent;
     const auto operand = [&](int64_t size, int64_t count, uint64_t place) {
         const Shape ne{size, count, tokens, sequences};
-        return overlaps ? graph.window(shared, ne, place * graph.nb(shared)[3]) : graph.input(type, ne);
+        return overlaps ? graph.window(shared, ne, place * graph.nb(shared)[3])
+                        : graph.input(type, ne);
     };
     const Node x = operand(headSize, heads, 1);
     const Node b = operand(stateSize, groups, 0);
     const Node c = operand(stateSize, groups, 2);
     const Node ids = graph.indices({sequences, 1, 1, 1}, sequences, Fill::Kind::Distinct);
     const int64_t size = graph.elements(x) + product({snapshots, graph.elements(state)});
-    graph.op("SSM_SCAN", "f32", {size, 1, 1, 1}, {state, x, steps, decay, b, c, ids}, {{"K", snapshots}});
+    graph.op("SSM_SCAN", "f32", {size, 1, 1, 1}, {state, x, steps, decay, b, c, ids},
+             {{"K", snapshots}});
     graph.tolerate(headSize > 1 ? 2e-7 : 1e-7);
 }
 
@@ -49,7 +53,8 @@ void buildLinearAttention(const Args& args, GraphBuilder& graph) {
     const Shape ne{size * heads, tokens + size * sequences, 1, 1};
     if (args.op() == "RWKV_WKV6") {
         const Node bonus = graph.input(args.type(), {size, heads, 1, 1});
-        graph.op(args.op(), "f32", ne, {perToken(), perToken(), perToken(), bonus, perToken(), state});
+        graph.op(args.op(), "f32", ne,
+                 {perToken(), perToken(), perToken(), bonus, perToken(), state});
     } else if (args.op() == "RWKV_WKV7") {
         // Without unit length the state would grow without bound.
         const auto unit = [&] { return graph.map("L2_NORM", {perToken()}, {{"eps", 1e-7}}); };
@@ -70,15 +75,19 @@ void buildDeltaNet(const Args& args, GraphBuilder& graph) {
     const int64_t sequences = args.count("n_seqs");
     const auto operand = [&](int64_t count, Fill fill) {
         return args.flag("permuted")
-                   ? graph.permute(graph.input(type, {size, tokens, count, sequences}, fill), {0, 2, 1, 3})
+                   ? graph.permute(graph.input(type, {size, tokens, count, sequences}, fill),
+                                   {0, 2, 1, 3})
                    : graph.input(type, {size, count, tokens, sequences}, fill);
     };
-    const auto unit = [&] { return graph.map("L2_NORM", {operand(keyHeads, {})}, {{"eps", 1e-6}}); };
+    const auto unit = [&] {
+        return graph.map("L2_NORM", {operand(keyHeads, {})}, {{"eps", 1e-6}});
+    };
     const Node state = graph.input(type, {size, size, heads, sequences});
     const int64_t rows = tokens * sequences + product({args.count("K"), size, sequences});
     graph.op(args.op(), "f32", {size * heads, rows, 1, 1},
              {unit(), unit(), operand(heads, between(-0.3, 5)),
-              graph.input(type, {args.flag("kda") ? size : 1, heads, tokens, sequences}, between(-20, -1e-4)),
+              graph.input(type, {args.flag("kda") ? size : 1, heads, tokens, sequences},
+                          between(-20, -1e-4)),
               graph.input(type, {1, heads, tokens, sequences}, between(0, 1)), state},
              {{"K", args.count("K")}});
 }
@@ -120,7 +129,8 @@ constexpr OpSpec kOps[] = {
     {"RWKV_WKV6,RWKV_WKV7,GATED_LINEAR_ATTN",
      "type=f32,head_count=32,head_size=64,n_seq_tokens=32,n_seqs=1", buildLinearAttention},
     {"GATED_DELTA_NET",
-     "type=f32,head_count=4,head_size=16,n_seq_tokens=1,n_seqs=1,v_repeat=?1,permuted=?0,kda=?0,K=?1",
+     "type=f32,head_count=4,head_size=16,n_seq_tokens=1,n_seqs=1,v_repeat=?1,permuted=?0,kda=?0,K=?"
+     "1",
      buildDeltaNet},
     {"DSV4_HC_COMB", "n_tokens=17,n_iter=4,eps=0.000001", buildStreamMixing},
     {"DSV4_HC_PRE,DSV4_HC_POST", "n_embd=31,n_tokens=17", buildStreamEnds},

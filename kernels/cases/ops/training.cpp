@@ -48,13 +48,15 @@ void buildGetRowsBack(const Args& args, GraphBuilder& graph) {
 }
 
 void buildLoss(const Args& args, GraphBuilder& graph) {
-    graph.op(args.op(), args.type(), {1, 1, 1, 1},
-             {operand(args, graph, within(100)), softMax(graph, operand(args, graph, within(100)))});
+    graph.op(
+        args.op(), args.type(), {1, 1, 1, 1},
+        {operand(args, graph, within(100)), softMax(graph, operand(args, graph, within(100)))});
 }
 
 void buildLossBack(const Args& args, GraphBuilder& graph) {
     graph.op(args.op(), args.type(), args.shape(),
-             {graph.input("f32", {1, 1, 1, 1}), operand(args, graph), softMax(graph, operand(args, graph))});
+             {graph.input("f32", {1, 1, 1, 1}), operand(args, graph),
+              softMax(graph, operand(args, graph))});
 }
 
 void buildOptimiserStep(const Args& args, GraphBuilder& graph) {
@@ -62,7 +64,8 @@ void buildOptimiserStep(const Args& args, GraphBuilder& graph) {
     const auto next = [&] { return operand(args, graph, positive); };
     const Node weights = next();
     if (args.op() == "OPT_STEP_SGD") {
-        graph.into(weights, args.op(), {weights, next(), graph.input("f32", {2, 1, 1, 1}, positive)});
+        graph.into(weights, args.op(),
+                   {weights, next(), graph.input("f32", {2, 1, 1, 1}, positive)});
         return;
     }
     // The step updates both moments too, and only the result of an op may be written.
