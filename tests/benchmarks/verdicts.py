@@ -144,7 +144,9 @@ def against_peer(options: argparse.Namespace) -> None:
     # Ours run between the peer's two, so that a drifting machine treats both alike.
     cases = [matmul(kind, 4096, 1, 14336) for kind in first]
     ours = {}
-    for name, flags in [("hot, plain", ["--cache=hot", "--weights=plain"]), ("default", [])]:
+    settings: dict[str, list[str]] = {"hot, plain": ["--cache=hot", "--weights=plain"]}
+    settings["default"] = []
+    for name, flags in settings.items():
         start = time.monotonic()
         verdicts = compare([options.build, options.build, *flags], cases)
         ours[name] = (verdicts, time.monotonic() - start)
