@@ -7,6 +7,7 @@
 #include <QDateTime>
 #include <QPushButton>
 #include <algorithm>
+#include <ranges>
 
 namespace opscope {
 namespace {
@@ -50,22 +51,23 @@ void SubjectPicker::list(const Subject& subject) {
     for (const RunHeader& run : subject.runs) {
         names[run.id] = shown(runName(run));
     }
-    for (auto it = subject.comparisons.rbegin(); it != subject.comparisons.rend(); ++it) {
-        const QString name = QString("Comparison %1: ").arg(it->id) + names[it->beforeRun] + " → " +
-                             names[it->afterRun];
-        m_first->addItem(dated(name, it->createdAt));
-        m_choices.push_back({Choice::Kind::Comparison, it->id});
+    for (const ComparisonHeader& each : std::views::reverse(subject.comparisons)) {
+        const QString name = QString("Comparison %1: ").arg(each.id) + names[each.beforeRun] +
+                             " → " + names[each.afterRun];
+        m_first->addItem(dated(name, each.createdAt));
+        m_choices.push_back({Choice::Kind::Comparison, each.id});
     }
     if (!m_choices.empty()) {
         m_first->insertSeparator(m_first->count());
         m_choices.emplace_back();
     }
     m_second->addItem("Compare with…");
-    for (auto it = subject.runs.rbegin(); it != subject.runs.rend(); ++it) {
-        const QString name = dated(QString("Run %1: ").arg(it->id) + names[it->id], it->createdAt);
+    for (const RunHeader& each : std::views::reverse(subject.runs)) {
+        const QString name =
+            dated(QString("Run %1: ").arg(each.id) + names[each.id], each.createdAt);
         m_first->addItem(name);
-        m_choices.push_back({Choice::Kind::Run, it->id});
-        m_second->addItem("→ " + name, QVariant::fromValue<qlonglong>(it->id));
+        m_choices.push_back({Choice::Kind::Run, each.id});
+        m_second->addItem("→ " + name, QVariant::fromValue<qlonglong>(each.id));
     }
 }
 

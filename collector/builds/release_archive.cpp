@@ -49,7 +49,8 @@ void extract(const fs::path& file, const fs::path& folder) {
         if (!isPartOfBuild(name) && name.extension() != ".a") {
             continue;
         }
-        if ((bytes += archive_entry_size(entry)) > mostUnpackedBytes) {
+        bytes += archive_entry_size(entry);
+        if (bytes > mostUnpackedBytes) {
             throw InputError(fmt::format("{} holds over 16 GiB of libraries; unpack it yourself",
                                          file.string()));
         }

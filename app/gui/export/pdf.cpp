@@ -91,6 +91,7 @@ private:
     void add(const Table& table) {
         const std::span rows(table.rows.data(), std::min(table.rows.size(), mostRows));
         std::vector<Cell> header;
+        header.reserve(table.columns.size());
         for (const Column& column : table.columns) {
             header.push_back({column.title, {}, Tone::Muted});
         }

@@ -81,9 +81,10 @@ std::optional<Sum> resultOf(const Decoded& decoded, uint64_t end) {
         return when(other == self, {});
     case ZYDIS_MNEMONIC_SHL:
         return when(isImmediate, {.first = self, .firstScale = int64_t{1} << (value & 31)});
-    case ZYDIS_MNEMONIC_IMUL:
-        return when(isImmediate && integerRegister(operands[1]) != noRegister,
-                    {.first = integerRegister(operands[1]), .firstScale = value});
+    case ZYDIS_MNEMONIC_IMUL: {
+        const int factor = isImmediate ? integerRegister(operands[1]) : noRegister;
+        return when(factor != noRegister, {.first = factor, .firstScale = value});
+    }
     default:
         return std::nullopt;
     }

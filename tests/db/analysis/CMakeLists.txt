@@ -1,1 +1,1 @@
-opscope_tests(analysis_tests opscope_analysis)
+opscope_tests(analysis_tests opscope_analysis fmt::fmt)

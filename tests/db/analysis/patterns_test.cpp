@@ -2,6 +2,7 @@
 #include "db/analysis/summary.h"
 
 #include <cmath>
+#include <fmt/core.h>
 #include <functional>
 #include <gmock/gmock.h>
 #include <random>
@@ -35,8 +36,7 @@ Comparison grid(const std::function<double(const Shape&)>& ratioOf, Comparison c
     for (const std::string op : {"MUL_MAT", "MUL_MAT_ID", "MUL_MAT_X", "OTHER"}) {
         for (const std::string type : {"f16", "q4_0", "q8_0", "q4_K", "q5_K", "q6_K"}) {
             for (const int n : {1, 2, 4, 8, 32, 64, 128, 512}) {
-                addCase(comparison,
-                        {op + "(type_a=" + type + ",m=64,n=" + std::to_string(n) + ")", backend},
+                addCase(comparison, {fmt::format("{}(type_a={},m=64,n={})", op, type, n), backend},
                         ratioOf({op, type, n}));
             }
         }
