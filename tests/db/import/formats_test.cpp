@@ -325,23 +325,24 @@ std::vector<double> ratiosOf(const std::string& paste) {
 TEST(Sides, AreFoundHoweverThePasteIsLaidOut) {
     const std::string before = timed(1, 2) + timed(2, 2);
     const std::string after = timed(1, 4) + timed(2, 1);
-    for (const std::string& paste :
-         {before + after, "```\n" + before + "```\n```\n" + after + "```",
-          "**This PR**\n" + after + "master (abc123):\n" + before, before + "### After\n" + after,
-          "b100:\n" + before + "b200:\n" + after,
-          "### Current\n" + before + "### master + this PR\n" + after,
-          "### No patch\n" + before + "### master with my fix\n" + after,
-          "### This PR\n" + after + "### Branch master\n" + before,
-          "### PR\n" + after + "### Pre-PR\n" + before,
-          "## Before\n" + before + "## After\n### A\n" + timed(1, 4) + "### Old way\n" +
-              timed(2, 1),
-          "Before:\n" + before + "After:\n" + timed(1, 4) + "Qwen3-8B-Base:\n" + timed(2, 1),
-          "<details><summary>With the patch</summary>\n" + after +
-              "<summary>Without it</summary>\n" + before,
-          "Before\n" + timed(1, 2) + "After\n" + timed(1, 4) + "Before\n" + timed(2, 2) +
-              "After\n" + timed(2, 1),
-          "# Before\n## small\n" + timed(1, 2) + "## large\n" + timed(2, 2) + "# After\n" +
-              after}) {
+    const std::vector<std::string> pastes{
+        before + after,
+        "```\n" + before + "```\n```\n" + after + "```",
+        "**This PR**\n" + after + "master (abc123):\n" + before,
+        before + "### After\n" + after,
+        "b100:\n" + before + "b200:\n" + after,
+        "### Current\n" + before + "### master + this PR\n" + after,
+        "### No patch\n" + before + "### master with my fix\n" + after,
+        "### This PR\n" + after + "### Branch master\n" + before,
+        "### PR\n" + after + "### Pre-PR\n" + before,
+        "## Before\n" + before + "## After\n### A\n" + timed(1, 4) + "### Old way\n" + timed(2, 1),
+        "Before:\n" + before + "After:\n" + timed(1, 4) + "Qwen3-8B-Base:\n" + timed(2, 1),
+        "<details><summary>With the patch</summary>\n" + after + "<summary>Without it</summary>\n" +
+            before,
+        "Before\n" + timed(1, 2) + "After\n" + timed(1, 4) + "Before\n" + timed(2, 2) + "After\n" +
+            timed(2, 1),
+        "# Before\n## small\n" + timed(1, 2) + "## large\n" + timed(2, 2) + "# After\n" + after};
+    for (const std::string& paste : pastes) {
         EXPECT_EQ(ratiosOf(paste), (std::vector{2.0, 0.5})) << paste;
     }
 }
