@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <thread>
 
 namespace opscope {
 namespace {
@@ -72,7 +73,18 @@ Ending reapGroup(pid_t leader, int64_t startNs) {
     Ending ending{{startNs, startNs}};
     int status = 0;
     rusage usage{};
-    for (pid_t ended = 0; (ended = TEMP_FAILURE_RETRY(wait4(-leader, &status, 0, &usage))) > 0;) {
+    // A wait for a group is never woken by a member that has left it, as a daemon does. So only
+    // the leader is waited for, and the rest are polled.
+    for (pid_t wanted = leader;; wanted = -leader) {
+        const pid_t ended =
+            TEMP_FAILURE_RETRY(wait4(wanted, &status, wanted < 0 ? WNOHANG : 0, &usage));
+        if (ended < 0) {
+            break;
+        }
+        if (ended == 0) {
+            std::this_thread::sleep_for(2ms);
+            continue;
+        }
         ending.life.endNs = nowNs();
         for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
             ending.cpuSeconds += static_cast<double>(time.tv_sec * 1'000'000 + time.tv_usec) / 1e6;

@@ -145,6 +145,14 @@ TEST_F(Profile, ARunThatFailedIsNoPartOfASweep) {
     EXPECT_EQ(analyseLoops(m_run.loops).runs.back().threads, 1);
 }
 
+TEST_F(Profile, DoesNotWaitForADaemon) {
+    const auto done = opscope({"profile", "--threads", "1", "--", "sh", "-c",
+                               R"("$0" known 1 20; (sleep 0.2; exec setsid true) &)",
+                               binaryDir() / "test-bin/workload"});
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_FALSE(store().run(1).loops.empty());
+}
+
 TEST_F(Profile, BothPassesLeaveTheOutputAsItWas) {
     const std::string plain = Program({workload, "known", "2", "20"}, m_folder.path()).wait().out;
     profile({"--", "sh", "-c", "\"$0\" known 2 20 >> log", workload});
