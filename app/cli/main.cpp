@@ -95,6 +95,9 @@ int run(int argc, char** argv) {
         throw InputError(command.name() + " takes no program after --; write a name that starts "
                                           "with a dash as ./-name");
     }
+    if (dashes + 1 == argv + argc) {
+        throw InputError("no program follows --");
+    }
     if (!command.draws()) {
         requireText(context.output.format);
     }

@@ -106,7 +106,7 @@ private:
                 ending.failure.empty() ? "ended" : ending.failure, ending.seconds(),
                 !recording.samples.empty()   ? " in the selected time"
                 : recording.programs.empty() ? ": timers cannot sample a statically linked program"
-                                             : ""));
+                                             : ": its threads may be too brief; raise --rate"));
             return;
         }
         if (!ending.failure.empty()) {
@@ -154,7 +154,8 @@ private:
         launch.isSilent = true;
         const Ending ending = superviseProgram(launch);
         if (!ending.failure.empty()) {
-            m_session.noteTrouble(fmt::format("{}, the counting pass {}, so the work is unknown.",
+            m_session.noteTrouble(fmt::format("{}, the counting pass {}, so the work is unknown. "
+                                              "If the program cannot run twice, use --no-count.",
                                               onThreads(tally.threads), ending.failure));
             return !ending.wasInterrupted;
         }

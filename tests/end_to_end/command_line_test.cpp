@@ -97,6 +97,7 @@ TEST_F(CommandLine, RefusesBadInputInOneLineAndStoresNothing) {
     expectRefusal({"run", "--cpus", "9999"}, 2, "--cpus 9999");
     expectRefusal({"run", "--cache", "warm"}, 2, "cold or hot");
     expectRefusal({"run", "--shard", "3/2"}, 2, "--shard");
+    expectRefusal({"profile", "--"}, 2, "no program");
     expectRefusal({"run", "--frobnicate"}, 2, "--frobnicate");
     expectRefusal({"compare", "builtin", "builtin", "--tolerance", "-1"}, 2, "--tolerance");
     expectRefusal({"compare", "builtin", "builtin", "--after-env", "X"}, 2, "NAME=VALUE");
