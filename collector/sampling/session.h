@@ -13,7 +13,7 @@ public:
     ProfileSession(const ProfileOptions& options, Run& run);
 
     std::unique_ptr<Sampler> startSampler();
-    /// The samples refer to this session.
+    /// The samples point into this object, and must not outlive it.
     std::vector<PlacedSample> place(const SampleLog& recording);
     /// Replaces the run's rows of that case. The tallies are in ascending threads.
     void addRows(std::span<const ThreadTally> tallies, const std::string& caseText);

@@ -11,9 +11,12 @@ namespace {
 
 /// A log that was cut short by a crash simply lacks its last cases.
 const Unmatched* firstLostTiming(const Comparison& comparison) {
+    if (comparison.unmatched.empty()) {
+        return nullptr;
+    }
     std::set<ResultKey> timed;
     for (const Result& result : comparison.before.results) {
-        if (result.status == Status::Ok && result.timeUs && !comparison.unmatched.empty()) {
+        if (result.status == Status::Ok && result.timeUs) {
             timed.insert(result.key);
         }
     }
