@@ -208,13 +208,14 @@ TEST_F(Profile, ExplainsACaseThatGotSlower) {
     compare(
         Words{"builtin", "builtin", "--after-env", "OPSCOPE_CPU_ISA=baseline", "--case", product} +
         briefly);
-    const auto done = opscope({"profile", "--slower", "--duration", "300ms"});
+    const auto done = opscope({"profile", "--slower", "--duration", "2s"});
     ASSERT_EQ(done.status, 0) << done.err;
     EXPECT_THAT(done.out, HasSubstr("% of the difference"));
     const Comparison comparison = store().comparison(1);
     const auto rows = diffProfiles(comparison, 0).value().rows;
+    // Without inlining, the largest row can be a function that only the side before has.
     const LoopChange top =
-        *std::ranges::find_if(rows, [](auto& row) { return row.title != "[asleep]"; });
+        *std::ranges::find_if(rows, [](auto& row) { return row.after && row.title != "[asleep]"; });
     EXPECT_TRUE(top.isClear);
     EXPECT_EQ(comparison.after.loops[top.after.value()].module, "cpu.so");
     EXPECT_LE(comparison.after.loops[*top.after].vectorBits, 128);
